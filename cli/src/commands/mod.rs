@@ -1,0 +1,57 @@
+//! One module per command.
+
+use std::process::ExitCode;
+
+mod cc;
+mod confirm;
+mod diagnose;
+mod doctor;
+mod explore;
+mod export;
+mod flags;
+mod focus;
+mod merge;
+mod rank;
+mod run;
+mod runs;
+mod sites;
+mod verify;
+
+#[derive(clap::Subcommand)]
+pub enum Command {
+    Cc(cc::Arguments),
+    Flags(flags::Arguments),
+    Sites(sites::Arguments),
+    Run(run::Arguments),
+    Runs(runs::Arguments),
+    Rank(rank::Arguments),
+    Confirm(confirm::Arguments),
+    Explore(explore::Arguments),
+    Diagnose(diagnose::Arguments),
+    Verify(verify::Arguments),
+    Focus(focus::Arguments),
+    Merge(merge::Arguments),
+    Export(export::Arguments),
+    Doctor(doctor::Arguments),
+}
+
+impl Command {
+    pub fn execute(self) -> anyhow::Result<ExitCode> {
+        match self {
+            Self::Cc(arguments) => cc::execute(arguments),
+            Self::Flags(arguments) => flags::execute(arguments),
+            Self::Sites(arguments) => sites::execute(arguments),
+            Self::Run(arguments) => run::execute(arguments),
+            Self::Runs(arguments) => runs::execute(arguments),
+            Self::Rank(arguments) => rank::execute(arguments),
+            Self::Confirm(arguments) => confirm::execute(arguments),
+            Self::Explore(arguments) => explore::execute(arguments),
+            Self::Diagnose(arguments) => diagnose::execute(arguments),
+            Self::Verify(arguments) => verify::execute(arguments),
+            Self::Focus(arguments) => focus::execute(arguments),
+            Self::Merge(arguments) => merge::execute(arguments),
+            Self::Export(arguments) => export::execute(arguments),
+            Self::Doctor(arguments) => doctor::execute(arguments),
+        }
+    }
+}

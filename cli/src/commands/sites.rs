@@ -1,0 +1,10 @@
+//! `culprit sites`.
+
+use std::process::ExitCode;
+
+#[derive(clap::Args)]
+pub struct Arguments {}
+
+pub fn execute(_: Arguments) -> anyhow::Result<ExitCode> {
+    anyhow::bail!("this build has no `sites` command")
+}

@@ -1,0 +1,40 @@
+//! What probes write.
+//!
+//! A site has one counter per outcome, side by side: a byte (0 or 1) in the `light` profile, a
+//! [`Cell`] in `full`. A value site has one [`Range`]. All start as zeroes. Times are ticks of
+//! [`crate::dump::Header::clock`], which every `full` probe advances; the first tick is 1.
+
+use bytemuck::{Pod, Zeroable};
+
+/// When one outcome of a site first and last happened.
+#[repr(C)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Pod, Zeroable)]
+pub struct Cell {
+    /// While this is 0 the probe calls the runtime, which is how a forced cell stays armed.
+    pub last: u64,
+    pub first: u64,
+}
+
+/// The least and greatest key of a value site. See [`key_of_signed`].
+#[repr(C)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Pod, Zeroable)]
+pub struct Range {
+    pub times: Cell,
+    /// The complement of the least key, so that zeroes are an empty range and both ends only grow.
+    pub not_least: u64,
+    pub greatest: u64,
+    /// When each end last moved.
+    pub least_time: u64,
+    pub greatest_time: u64,
+}
+
+const SIGN: u64 = 1 << 63;
+
+/// Keys order as their values do. An unsigned value is its own key.
+pub const fn key_of_signed(value: i64) -> u64 {
+    value as u64 ^ SIGN
+}
+
+pub const fn signed_of_key(key: u64) -> i64 {
+    (key ^ SIGN) as i64
+}

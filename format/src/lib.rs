@@ -1,0 +1,22 @@
+//! The one definition of everything that Culprit's parts exchange.
+//!
+//! The pass writes [`sites`] and reserves [`counters`]; the runtime maps the counters into a
+//! [`dump`]; the runner steers a program through [`control`]. [`names`] holds the symbols, sections
+//! and variables that tie them together. Everything is little-endian.
+
+#![no_std]
+#![forbid(unsafe_code)]
+
+#[cfg(feature = "sites")]
+extern crate alloc;
+
+pub mod control;
+pub mod counters;
+pub mod dump;
+pub mod names;
+#[cfg(feature = "sites")]
+pub mod sites;
+pub mod table;
+
+/// The version of every layout here and of the store. Parts that disagree refuse each other.
+pub const VERSION: u32 = 1;

@@ -1,0 +1,1 @@
+//! The clang plugin that puts Culprit's probes into C code.

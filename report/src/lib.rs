@@ -1,0 +1,1 @@
+//! Renders Culprit's report as text, JSON, HTML and SARIF.

@@ -1,0 +1,1 @@
+//! Runs instrumented programs: suites, exploration and forcing experiments.

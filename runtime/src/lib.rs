@@ -1,0 +1,1 @@
+//! The guest library that records a run of an instrumented program.

@@ -1,0 +1,147 @@
+//! What is known about a run, apart from its predicates.
+
+use std::ffi::OsString;
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::Duration;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct RunId(pub [u8; 16]);
+
+/// An executable or shared library, by build id.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct ModuleId(pub [u8; 16]);
+
+/// A translation unit, by the hash of its site table.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct UnitId(pub u64);
+
+/// An [`Invocation`], by the hash of its contents.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct InvocationId(pub u64);
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Run {
+    pub id: RunId,
+    pub name: String,
+    /// Nanoseconds since 1970.
+    pub started: u64,
+    pub ending: Ending,
+    /// What expected output, an oracle or CTest said of it.
+    pub judgement: Option<Judgement>,
+    pub origin: Origin,
+    /// Its build: the instrumented modules that it loaded.
+    pub modules: Arc<[ModuleId]>,
+    pub crash: Option<Arc<Crash>>,
+    /// How many runs it stands for, where only a sample was kept.
+    pub weight: u32,
+    pub replay: Option<Replay>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Ending {
+    Exit(i32),
+    /// A fault signal or `abort`.
+    Signal(i32),
+    Sanitizer,
+    Timeout,
+    /// Any other fatal signal.
+    Killed(i32),
+    /// By `culprit_end`.
+    Marked {
+        failed: bool,
+    },
+    Unfinished,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Judgement {
+    /// The output was right. A crash still fails the run.
+    Accepted,
+    Rejected,
+    Skipped,
+    /// The test passed however its processes ended, as one that is meant to fail does.
+    Absolved,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Origin {
+    /// The program was run in some way of its own.
+    Field,
+    /// The runner ran a case that the user gave.
+    Suite,
+    /// The runner made the case up.
+    Explored,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Crash {
+    /// `SIGSEGV`, `stack-overflow`, `heap-buffer-overflow`...
+    pub kind: String,
+    /// Frames in instrumented modules, innermost first, inlined ones included.
+    pub stack: Vec<Frame>,
+    pub allocated: Vec<Frame>,
+    pub freed: Vec<Frame>,
+    /// Whether the faulting address was near 0.
+    pub null_address: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Frame {
+    pub module: ModuleId,
+    /// As in the module's file.
+    pub address: u64,
+    /// `None` for a stripped module.
+    pub location: Option<Location>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Location {
+    /// Spelt as in the site table.
+    pub file: String,
+    pub line: u32,
+    pub column: u32,
+    pub function: String,
+}
+
+/// How to run a case again.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Replay {
+    pub invocation: InvocationId,
+    pub case: Case,
+}
+
+/// What all the cases of one `culprit run` share.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Invocation {
+    pub command: Vec<OsString>,
+    pub directory: PathBuf,
+    pub timeout: Duration,
+    pub expect: Option<PathBuf>,
+    pub oracle: Option<OsString>,
+    /// The build folder, if each case is the CTest test of its run's name.
+    pub ctest: Option<PathBuf>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Case {
+    pub input: Option<Input>,
+    pub args: Vec<OsString>,
+    pub env: Vec<(OsString, OsString)>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Input {
+    /// The user's file, as an absolute path, if it came from one.
+    pub path: Option<PathBuf>,
+    pub length: u64,
+    /// XXH3 of the contents, under which the store keeps them.
+    pub digest: u128,
+}
+
+impl Crash {
+    /// The innermost frame with a line.
+    pub fn location(&self) -> Option<&Location> {
+        self.stack.iter().find_map(|frame| frame.location.as_ref())
+    }
+}
