@@ -1,5 +1,6 @@
 //! The site table of one translation unit: where its probes are and what they mean.
 
+mod codec;
 mod predicate;
 mod step;
 
@@ -9,6 +10,7 @@ use alloc::vec::Vec;
 use bincode::{Decode, Encode};
 
 use crate::counters::{Cell, Range};
+pub use codec::{Entry, MAX_PAYLOAD_BYTES, TableError, entries, unit_id};
 pub use predicate::{Predicate, PredicateId, Relation, Test};
 pub use step::{Action, Source, Step, Witness};
 
