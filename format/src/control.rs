@@ -1,12 +1,30 @@
 //! How the runner steers a program: forcing and the fork server.
 //!
-//! The runner shares one [`Control`] block per worker, in a memory file sealed against resizing.
-//! The runtime accepts nothing else, so no file on disk can force a program.
+//! The runner shares one [`Control`] block per worker, in a memory file sealed with `F_SEAL_SHRINK`
+//! and `F_SEAL_GROW`, and names it in [`crate::names::CONTROL_VARIABLE`] as `/proc/PID/fd/N`. The
+//! runtime accepts nothing else, so no file on disk can force a program. Every instrumented process
+//! of the command maps the block and obeys its forces.
+//!
+//! # The fork server
+//!
+//! 1. The runner makes two pipes, fills in [`Control::offer`] and starts the command as it would
+//!    for a single run. No descriptor is inherited: the server opens the pipes by their paths.
+//! 2. A single-threaded process whose executable is instrumented and is the offered file takes the
+//!    offer, in its first constructor, and writes a [`Hello`]. Any other command just runs.
+//! 3. The runner maps the dump that the greeting names, and keeps a copy of it as it is now.
+//! 4. For each run the runner restores that copy, sets the forces and [`Control::job`], and writes
+//!    one byte. The server forks a child in a process group of its own, waits for it or for the
+//!    timeout, kills what is left of the group, and writes a [`Reply`].
+//! 5. When the request pipe closes, even in mid-run, the server kills the group and exits.
+//!
+//! Children inherit the server's folder, environment, limits, standard output and standard error.
+//! A child that loads a library appends to the dump, so its length must be read after each run.
 
 use bytemuck::{Pod, Zeroable};
 
 pub const MAGIC: [u8; 8] = *b"CULPCTRL";
 pub const MAX_FORCES: usize = 64;
+pub const MAX_ARGUMENT_BYTES: usize = 16 * 1024;
 
 /// One counter whose evaluations are overruled. Nothing is recorded in it.
 #[repr(C)]
@@ -33,4 +51,61 @@ pub struct Control {
     /// Only those whose count, from 0, lies in `force_from..force_until` are overruled.
     pub force_from: u64,
     pub force_until: u64,
+    /// Counted by the program: the files that its processes made in the store's dumps folder. While
+    /// a served run leaves it unchanged, the server's dump holds the whole run.
+    pub files_made: u64,
+    pub offer: Offer,
+    pub job: Job,
+}
+
+/// An invitation to become a fork server.
+#[repr(C)]
+#[derive(Clone, Copy, Debug, Pod, Zeroable)]
+pub struct Offer {
+    /// 1 while the offer stands. The server clears it, so that its descendants do not serve.
+    pub open: u64,
+    /// The executable that may serve. A script that ends in `exec` must not turn into a server.
+    pub device: u64,
+    pub inode: u64,
+    /// The paths of the pipes, padded with NULs.
+    pub requests: [u8; 64],
+    pub replies: [u8; 64],
+}
+
+/// What differs from one served run to the next.
+#[repr(C)]
+#[derive(Clone, Copy, Debug, Pod, Zeroable)]
+pub struct Job {
+    /// 0 for no limit.
+    pub timeout_milliseconds: u32,
+    /// How much of `arguments` is used; 0 leaves the arguments as they were.
+    pub argument_bytes: u32,
+    /// The path to open as standard input, ended by a NUL; empty leaves it as it was.
+    pub stdin: [u8; 4096],
+    /// `argv[1..]`, each ended by a NUL. There must be as many as the server was started with.
+    pub arguments: [u8; MAX_ARGUMENT_BYTES],
+}
+
+#[repr(C)]
+#[derive(Clone, Copy, Debug, Pod, Zeroable)]
+pub struct Hello {
+    /// The [`crate::dump::Header::run`] that names the server's dump.
+    pub run: [u8; 16],
+}
+
+#[repr(C)]
+#[derive(Clone, Copy, Debug, Pod, Zeroable)]
+pub struct Reply {
+    /// One of [`outcome`].
+    pub outcome: u32,
+    pub status: i32,
+}
+
+/// The values of [`Reply::outcome`].
+pub mod outcome {
+    /// `status` is the child's wait status.
+    pub const ENDED: u32 = 0;
+    pub const TIMED_OUT: u32 = 1;
+    /// No child ran; `status` is the `errno` that says why.
+    pub const NOT_STARTED: u32 = 2;
 }

@@ -5,6 +5,8 @@
 
 use bytemuck::{Pod, Zeroable};
 
+use crate::marks::{LISTED_OPEN_RUNS, OpenRun};
+
 pub const MAGIC: [u8; 8] = *b"CULPDUMP";
 pub const PAGE: usize = 4096;
 pub const MAX_FRAMES: usize = 128;
@@ -21,6 +23,8 @@ pub mod ending {
     pub const SANITIZER: u32 = 3;
     /// Any other fatal signal; `status` is its number.
     pub const KILLED: u32 = 4;
+    /// By `culprit_end`; `status` is 1 if the run failed.
+    pub const MARKED: u32 = 5;
 }
 
 /// Code addresses, innermost first. Each lies within its instruction: return addresses are
@@ -56,13 +60,17 @@ pub struct Header {
     /// Where the memory in an AddressSanitizer report was allocated and freed.
     pub allocated: Stack<MAX_HISTORY_FRAMES>,
     pub freed: Stack<MAX_HISTORY_FRAMES>,
+    /// How many runs this one stands for, where only a sample is kept; 0 means 1.
+    pub weight: u32,
+    /// One of [`crate::marks::marking`].
+    pub marking: u32,
+    pub open_runs: [OpenRun; LISTED_OPEN_RUNS],
 }
 
 #[repr(C)]
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
 pub struct Module {
-    /// The GNU build id, cut or padded to fit, or failing that a hash of the site table.
-    /// In hexadecimal it names the module's files in the store.
+    /// See [`module_id`]. In hexadecimal it names the module's files in the store.
     pub id: [u8; 16],
     /// How many bytes of counters follow this page: whole pages.
     pub counter_bytes: u64,
@@ -76,3 +84,16 @@ pub struct Module {
 }
 
 const _: () = assert!(size_of::<Header>() <= PAGE && size_of::<Module>() == PAGE);
+
+/// The GNU build id, cut or padded to fit, or failing that the FNV-1a hash of the sites section.
+pub fn module_id(build_id: Option<&[u8]>, sites_section: &[u8]) -> [u8; 16] {
+    const BASIS: u128 = 0x6c62_272e_07bb_0142_62b8_2175_6295_c58d;
+    const PRIME: u128 = (1 << 88) + 0x13b;
+    let Some(build_id) = build_id else {
+        let step = |hash: u128, &byte| (hash ^ u128::from(byte)).wrapping_mul(PRIME);
+        return sites_section.iter().fold(BASIS, step).to_le_bytes();
+    };
+    let mut id = [0; 16];
+    id.iter_mut().zip(build_id).for_each(|(to, from)| *to = *from);
+    id
+}

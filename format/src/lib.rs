@@ -1,8 +1,9 @@
 //! The one definition of everything that Culprit's parts exchange.
 //!
 //! The pass writes [`sites`] and reserves [`counters`]; the runtime maps the counters into a
-//! [`dump`]; the runner steers a program through [`control`]. [`names`] holds the symbols, sections
-//! and variables that tie them together. Everything is little-endian.
+//! [`dump`] and logs the runs that a program [`marks`]; the runner steers a program through
+//! [`control`]. [`names`] holds the symbols, sections and variables that tie them together.
+//! Everything is little-endian.
 
 #![no_std]
 #![forbid(unsafe_code)]
@@ -13,6 +14,7 @@ extern crate alloc;
 pub mod control;
 pub mod counters;
 pub mod dump;
+pub mod marks;
 pub mod names;
 #[cfg(feature = "sites")]
 pub mod sites;

@@ -24,10 +24,16 @@ pub const DEFAULT_STORE_SYMBOL: &str = "__culprit_default_store";
 pub const STORE_VARIABLE: &str = "CULPRIT_STORE";
 /// The path of the runner's [`crate::control::Control`] block.
 pub const CONTROL_VARIABLE: &str = "CULPRIT_CONTROL";
+/// How much programs may write to a store, as in `500M`.
+pub const LIMIT_VARIABLE: &str = "CULPRIT_STORE_LIMIT";
+/// When set, a program says on standard error where it records, or why it does not.
+pub const EXPLAIN_VARIABLE: &str = "CULPRIT_EXPLAIN";
 
 /// The store when nothing names another.
 pub const DEFAULT_STORE: &str = "culprit.out";
-/// In a store: `RUN_ID.dump`, one per process.
+/// In a store: `RUN_ID.dump`, one per process, and `RUN_ID.marks` if the process marks runs.
 pub const DUMPS_FOLDER: &str = "dumps";
 /// In a store: `MODULE_ID.sites` and, once a module has crashed, `MODULE_ID.elf`.
 pub const MODULES_FOLDER: &str = "modules";
+/// In a store: the programs' running total of what they wrote. They count again if it is removed.
+pub const USAGE_FILE: &str = "usage";
