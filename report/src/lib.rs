@@ -1,1 +1,33 @@
 //! Renders Culprit's report as text, JSON, HTML and SARIF.
+//!
+//! Load the [`Sources`] that a [`Report`] names, put them in a [`Context`] and call one format's
+//! function. Only loading touches the disk.
+//!
+//! [`Report`]: culprit_analyzer::report::Report
+
+#![forbid(unsafe_code)]
+
+mod breakpoint;
+mod escape;
+mod json;
+mod shell;
+mod sources;
+mod span;
+mod story;
+mod text;
+mod tokens;
+mod wording;
+
+use std::path::PathBuf;
+
+pub use escape::printable;
+pub use json::json;
+pub use sources::{Remap, Sources};
+pub use text::text;
+
+/// What a report is rendered against.
+pub struct Context {
+    pub sources: Sources,
+    /// Where the reader is. Commands are written to be run from here.
+    pub directory: PathBuf,
+}

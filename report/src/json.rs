@@ -1,0 +1,123 @@
+//! The report for scripts. Fields may be added, but none is renamed or removed.
+
+use culprit_analyzer::report::{Bug, Confidence, RankedPredicate, Report, Suspect, Verdict};
+use culprit_format::sites::PredicateId;
+use culprit_store::Location;
+use serde_json::{Value, json};
+
+use crate::breakpoint::Breakpoint;
+use crate::{Context, shell, story};
+
+const VERSION: u32 = 1;
+
+pub fn json(report: &Report, context: &Context) -> String {
+    let runs = report.runs;
+    let document = json!({
+        "version": VERSION,
+        "metric": report.metric,
+        "warnings": report.warnings,
+        "runs": {
+            "total": runs.passing + runs.failing + runs.excluded,
+            "passing": runs.passing,
+            "failing": runs.failing,
+            "excluded": runs.excluded,
+        },
+        "predicates": list(&report.predicates, predicate),
+        "bugs": list(&report.bugs, |each| bug(each, report, context)),
+        "lines": list(&report.lines, line),
+    });
+    format!("{document:#}\n")
+}
+
+fn list<T>(items: &[T], convert: impl Fn(&T) -> Value) -> Value {
+    items.iter().map(convert).collect()
+}
+
+fn id(id: &PredicateId) -> Value {
+    id.to_string().into()
+}
+
+fn place(location: &Location) -> Value {
+    json!({"file": location.file, "line": location.line, "function": location.function})
+}
+
+/// An object with a location's fields and others.
+fn at(location: &Location, mut fields: Value) -> Value {
+    if let (Value::Object(fields), Value::Object(place)) = (&mut fields, place(location)) {
+        fields.extend(place);
+    }
+    fields
+}
+
+fn predicate(predicate: &RankedPredicate) -> Value {
+    let (trial, untested) = match &predicate.verdict {
+        Verdict::Cause(trial) | Verdict::Gate(trial) | Verdict::Bystander(trial) => {
+            (Some(trial), None)
+        }
+        Verdict::Untested(reason) => (None, reason.as_ref()),
+    };
+    let fields = json!({
+        "id": id(&predicate.id),
+        "column": predicate.location.column,
+        "kind": predicate.kind.name(),
+        "text": predicate.text,
+        "score": finite(predicate.score),
+        "verdict": predicate.verdict.name(),
+        "untested_because": untested,
+        "forcing": trial.map(|trial| json!({
+            "failing_tried": trial.failing_tried,
+            "cured": trial.cured,
+            "skipped_work": trial.skipped_work,
+            "passing_tried": trial.passing_tried,
+            "passing_changed": trial.passing_changed,
+        })),
+        "importance": predicate.importance,
+        "increase": predicate.increase,
+        "increase_interval": predicate.increase_interval,
+        "support": predicate.support,
+        "distance": predicate.distance,
+        "true_failing": predicate.counts.true_failing,
+        "true_passing": predicate.counts.true_passing,
+        "observed_failing": predicate.counts.observed_failing,
+        "observed_passing": predicate.counts.observed_passing,
+        "same_as": predicate.same_as.as_ref().map(id),
+    });
+    at(&predicate.location, fields)
+}
+
+/// DStar is infinite for a perfect predictor, and JSON has no such number.
+fn finite(score: f64) -> f64 {
+    score.clamp(f64::MIN, f64::MAX)
+}
+
+fn bug(bug: &Bug, report: &Report, context: &Context) -> Value {
+    let leading = bug.predicates.first().and_then(|id| story::find(report, *id));
+    let breakpoint = leading.map(|leading| {
+        Breakpoint::new(leading, context.sources.text(&leading.location.file)).instruction
+    });
+    let reproduction = bug.example.reproduction.as_ref();
+    let stack = bug.crash.iter().flat_map(|crash| &crash.stack);
+    json!({
+        "failing": bug.failing,
+        "failure": bug.example.failure,
+        "crash": bug.crash.as_ref().and_then(|crash| crash.location()).map(place),
+        "stack": stack.filter_map(|frame| frame.location.as_ref()).map(place).collect::<Value>(),
+        "other_crashes": list(&bug.other_crashes, |(place, runs)| at(place, json!({"failing": runs}))),
+        "input": bug.example.name,
+        "confidence": match bug.confidence {
+            Confidence::None => "none",
+            Confidence::Weak => "weak",
+            Confidence::Strong => "strong",
+        },
+        "predicates": list(&bug.predicates, id),
+        "origins": list(&bug.origins, |origin| at(&origin.location, json!({"event": origin.event}))),
+        "dismissed": list(&bug.dismissed, id),
+        "reproduce": reproduction.map(|each| shell::reproduce(each, &context.directory).join(" ")),
+        "breakpoint": breakpoint,
+    })
+}
+
+fn line(suspect: &Suspect) -> Value {
+    let Suspect { location, suspicion, bug, reason } = suspect;
+    at(location, json!({"suspicion": suspicion, "bug": bug, "reason": reason}))
+}

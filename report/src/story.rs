@@ -1,0 +1,223 @@
+//! What there is to tell about each bug, before any format lays it out.
+
+use culprit_analyzer::report::{Bug, Confidence, RankedPredicate, Report, Verdict};
+use culprit_format::sites::PredicateId;
+use culprit_store::{Frame, Location};
+
+use crate::breakpoint::Breakpoint;
+use crate::span::Extent;
+use crate::wording::{self, count, mention, place, some_of};
+use crate::{Context, shell};
+
+const ORIGINS_SHOWN: usize = 3;
+const DISMISSED_SHOWN: usize = 4;
+const CALLERS_SHOWN: usize = 3;
+
+pub struct Story<'a> {
+    /// "SIGSEGV in `emit`, 100 failing runs".
+    pub title: String,
+    /// What the leading predicate is taken for: "cause", "suspect", "no finding"...
+    pub standing: &'static str,
+    pub finding: String,
+    pub leading: Option<&'a RankedPredicate>,
+    /// The leading predicate first, then its origins and the crash.
+    pub marks: Vec<Mark<'a>>,
+    pub facts: Vec<Fact>,
+}
+
+/// A piece of source to point at.
+pub struct Mark<'a> {
+    pub location: &'a Location,
+    pub extent: Extent,
+    pub part: Part,
+    pub label: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Part {
+    Condition,
+    Origin,
+    Crash,
+}
+
+pub struct Fact {
+    pub topic: &'static str,
+    pub body: Body,
+}
+
+pub enum Body {
+    Prose(String),
+    Command(shell::Command),
+}
+
+pub fn find(report: &Report, id: PredicateId) -> Option<&RankedPredicate> {
+    report.predicates.iter().find(|predicate| predicate.id == id)
+}
+
+/// The predicates that held in exactly the same runs as this one.
+pub fn equivalents<'a>(report: &'a Report, of: &RankedPredicate) -> Vec<&'a RankedPredicate> {
+    report.predicates.iter().filter(|other| other.same_as == Some(of.id)).collect()
+}
+
+impl<'a> Mark<'a> {
+    pub fn condition(predicate: &'a RankedPredicate, label: String) -> Self {
+        let extent = Extent::of(predicate.role);
+        Self { location: &predicate.location, extent, part: Part::Condition, label }
+    }
+}
+
+impl<'a> Story<'a> {
+    pub fn new(report: &'a Report, bug: &'a Bug, context: &Context) -> Self {
+        let leading = bug.predicates.first().and_then(|id| find(report, *id));
+        let crash = bug.crash.as_ref().and_then(|crash| crash.location());
+        let within = crash.map_or(String::new(), |crash| format!(" in `{}`", crash.function));
+        let mut story = Self {
+            title: format!(
+                "{}{within}, {}",
+                bug.example.failure,
+                count(bug.failing, "failing run")
+            ),
+            standing: standing(bug, leading),
+            finding: leading.map_or_else(
+                || {
+                    "no condition tells these failures from the passing runs better than chance"
+                        .into()
+                },
+                |leading| format!("`{}` in `{}`", leading.text, leading.location.function),
+            ),
+            leading,
+            marks: marks(bug, leading),
+            facts: Vec::new(),
+        };
+        if let Some(leading) = leading {
+            story.tell_evidence(report, bug, leading);
+        }
+        story.tell_crash(bug);
+        story.tell_dismissed(report, bug);
+        story.tell_commands(bug, context);
+        story
+    }
+
+    fn tell(&mut self, topic: &'static str, prose: String) {
+        self.facts.push(Fact { topic, body: Body::Prose(prose) });
+    }
+
+    fn tell_evidence(&mut self, report: &Report, bug: &Bug, leading: &RankedPredicate) {
+        let held = wording::held(bug.counts, bug.failing, report.runs.passing);
+        let (contrast, increase) = (wording::contrast(leading.counts), wording::increase(leading));
+        self.tell("evidence", format!("{held}."));
+        self.tell("evidence", format!("{contrast} ({increase})."));
+        if bug.confidence < Confidence::Strong {
+            self.tell("evidence", "The evidence is weak: take it as a lead, not an answer.".into());
+        }
+        self.tell("experiment", wording::forcing(&leading.verdict));
+        for origin in bug.origins.iter().take(ORIGINS_SHOWN) {
+            self.tell("origin", format!("{} at {}.", origin.event, place(&origin.location)));
+        }
+    }
+
+    fn tell_crash(&mut self, bug: &Bug) {
+        let Some(crash) = &bug.crash else { return };
+        let address = if crash.null_address { " on a null pointer" } else { "" };
+        match trace(&crash.stack) {
+            Some(trace) => self.tell("crash", format!("{}{address} {trace}.", crash.kind)),
+            None => self.tell("crash", format!("{}{address}, at no known line.", crash.kind)),
+        }
+        for (event, frames) in [("freed", &crash.freed), ("allocated", &crash.allocated)] {
+            if let Some(trace) = trace(frames) {
+                self.tell("crash", format!("The memory was {event} {trace}."));
+            }
+        }
+        let elsewhere = |(location, runs): &(Location, u64)| {
+            format!("{} ({})", place(location), count(*runs, "run"))
+        };
+        let others: Vec<_> = bug.other_crashes.iter().map(elsewhere).collect();
+        if !others.is_empty() {
+            self.tell("crash", format!("It also crashes at {}.", some_of(&others, 3)));
+        }
+    }
+
+    fn tell_dismissed(&mut self, report: &Report, bug: &Bug) {
+        let dismissed: Vec<_> = bug.dismissed.iter().filter_map(|id| find(report, *id)).collect();
+        // Both verdicts get a share, however many there are of one.
+        for verdict in ["gate", "bystander"] {
+            let alike = dismissed.iter().filter(|predicate| predicate.verdict.name() == verdict);
+            for predicate in alike.take(DISMISSED_SHOWN / 2) {
+                let reason = match predicate.verdict {
+                    Verdict::Gate(trial) if trial.skipped_work > 0 => "only skips the work",
+                    Verdict::Gate(_) => "changes passing runs too",
+                    _ => "leaves the failures",
+                };
+                let mention = mention(predicate);
+                self.tell("ruled out", format!("{mention} is a {verdict}: forcing it {reason}."));
+            }
+        }
+    }
+
+    fn tell_commands(&mut self, bug: &Bug, context: &Context) {
+        let reproduction = bug.example.reproduction.as_ref();
+        match reproduction {
+            Some(reproduction) => {
+                let body = Body::Command(shell::reproduce(reproduction, &context.directory));
+                self.facts.push(Fact { topic: "reproduce", body });
+            }
+            None => self.tell("example", format!("The run named `{}`.", bug.example.name)),
+        }
+        let Some(leading) = self.leading else { return };
+        let Breakpoint { instruction, is_exact } =
+            Breakpoint::new(leading, context.sources.text(&leading.location.file));
+        let command = match reproduction {
+            Some(reproduction) => shell::debug(reproduction, &context.directory, &instruction),
+            None => vec![format!("(gdb) {instruction}")],
+        };
+        let caveat = if is_exact {
+            "In a build with `-g -O0`, this stops where the condition holds:"
+        } else {
+            "gdb cannot test this condition itself, so this stops at each visit:"
+        };
+        self.tell("debug", caveat.into());
+        self.facts.push(Fact { topic: "debug", body: Body::Command(command) });
+    }
+}
+
+fn standing(bug: &Bug, leading: Option<&RankedPredicate>) -> &'static str {
+    match leading.map(|leading| &leading.verdict) {
+        None => "no finding",
+        Some(Verdict::Cause(_)) => "cause",
+        Some(Verdict::Gate(_) | Verdict::Bystander(_)) => "closest lead",
+        Some(Verdict::Untested(_)) if bug.confidence == Confidence::Strong => "suspect",
+        Some(Verdict::Untested(_)) => "weak lead",
+    }
+}
+
+fn marks<'a>(bug: &'a Bug, leading: Option<&'a RankedPredicate>) -> Vec<Mark<'a>> {
+    let condition = leading.map(|leading| Mark::condition(leading, format!("`{}`", leading.text)));
+    let origins = bug.origins.iter().take(ORIGINS_SHOWN).map(|origin| Mark {
+        location: &origin.location,
+        extent: Extent::Expression,
+        part: Part::Origin,
+        label: origin.event.clone(),
+    });
+    let crash = bug.crash.as_ref().and_then(|crash| {
+        let label = format!("{} here", crash.kind);
+        Some(Mark {
+            location: crash.location()?,
+            extent: Extent::Postfix,
+            part: Part::Crash,
+            label,
+        })
+    });
+    condition.into_iter().chain(origins).chain(crash).collect()
+}
+
+/// "at a.c:3 in `f`, from `g`, `main`".
+fn trace(frames: &[Frame]) -> Option<String> {
+    let mut locations = frames.iter().filter_map(|frame| frame.location.as_ref());
+    let top = locations.next()?;
+    let mut callers: Vec<_> = locations.map(|caller| format!("`{}`", caller.function)).collect();
+    callers.dedup();
+    callers.truncate(CALLERS_SHOWN);
+    let from =
+        if callers.is_empty() { String::new() } else { format!(", from {}", callers.join(", ")) };
+    Some(format!("at {} in `{}`{from}", place(top), top.function))
+}

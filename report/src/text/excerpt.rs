@@ -1,0 +1,113 @@
+//! Source lines with underlines, in rustc's manner.
+//!
+//! annotate-snippets draws the same, but lets a label run past the edge of the terminal.
+
+use anstyle::Style;
+use textwrap::core::display_width;
+
+use super::page::{BLUE, PLAIN, Page, RED, WIDTH, YELLOW, clip_end, clip_start, wrap};
+use crate::sources::{Sources, display};
+use crate::span;
+use crate::story::{Mark, Part};
+
+/// The least that is shown of the code on either side of an underline.
+const MARGIN: usize = 12;
+/// Deeper indentation than this is removed from all of a file's lines alike.
+const INDENT: usize = 4;
+
+/// Draws the marks file by file, beginning with the first mark's.
+pub fn draw(page: &mut Page, marks: &[Mark], sources: &Sources) {
+    let digits = marks.iter().map(|mark| mark.location.line.to_string().len()).max().unwrap_or(0);
+    let mut gutter = Gutter { page, digits: digits.max(3) };
+    for (index, first) in marks.iter().enumerate() {
+        let location = first.location;
+        let is_beside = |mark: &&Mark| mark.location.file == location.file;
+        let is_shown = index == 0 || sources.line(location).is_some();
+        if !is_shown || marks[..index].iter().any(|earlier| is_beside(&earlier)) {
+            continue;
+        }
+        let arrow =
+            format!("{:digits$}{} ", "", ["-->", ":::"][index.min(1)], digits = gutter.digits);
+        let column =
+            if location.column == 0 { String::new() } else { format!(":{}", location.column) };
+        let place = format!("{}:{}{column}", location.file, location.line);
+        gutter.page.line(&[(BLUE, &arrow), (PLAIN, &place)]);
+        if sources.line(location).is_some() {
+            gutter.row(None, &[]);
+            gutter.lines(marks.iter().filter(is_beside).collect(), sources);
+            gutter.row(None, &[]);
+        }
+    }
+}
+
+pub struct Gutter<'a> {
+    pub page: &'a mut Page,
+    pub digits: usize,
+}
+
+impl Gutter<'_> {
+    fn room(&self) -> usize {
+        WIDTH - self.digits - " | ".len()
+    }
+
+    fn row(&mut self, number: Option<u32>, pieces: &[(Style, &str)]) {
+        let number = number.map_or(String::new(), |number| number.to_string());
+        let gutter = format!("{number:>digits$} |", digits = self.digits);
+        self.page.line(&[&[(BLUE, gutter.as_str()), (PLAIN, " ")], pieces].concat());
+    }
+
+    /// Draws marks that are all in one file.
+    pub fn lines(&mut self, mut marks: Vec<&Mark>, sources: &Sources) {
+        marks.sort_by_key(|mark| mark.location.line);
+        let lines: Vec<_> =
+            marks.iter().filter_map(|mark| Some((*mark, sources.line(mark.location)?))).collect();
+        let indent = |line: &[u8]| display(line).bytes().take_while(|byte| *byte == b' ').count();
+        let shift = lines.iter().map(|(_, line)| indent(line)).min().unwrap_or(0);
+        let mut previous: Option<(u32, String)> = None;
+        for (mark, line) in lines {
+            let number = mark.location.line;
+            let (code, underline) = self.fit(line, mark, shift.saturating_sub(INDENT));
+            if previous.as_ref().is_some_and(|(previous, _)| previous + 1 < number) {
+                self.page.line(&[(BLUE, "...")]);
+            }
+            let row = Some((number, code.clone()));
+            if previous != row {
+                self.row(Some(number), &[(PLAIN, &code)]);
+            }
+            self.underline(mark, underline);
+            previous = row;
+        }
+    }
+
+    /// The part of a line that is shown, and the columns of the mark within it.
+    fn fit(&self, line: &[u8], mark: &Mark, shift: usize) -> (String, (usize, usize)) {
+        let span = span::bytes(line, mark.location.column, mark.extent);
+        let before = display(&line[..span.start]);
+        let marked = display(&line[span.clone()]);
+        let after = display(&line[span.end..]);
+        let wanted = display_width(&marked) + display_width(after.trim_end()).min(MARGIN);
+        let before = before.get(shift..).unwrap_or(&before);
+        let before = clip_start(before, self.room().saturating_sub(wanted).max(MARGIN));
+        let start = display_width(&before);
+        let code = clip_end(format!("{before}{marked}{after}").trim_end(), self.room());
+        (code, (start, display_width(&marked).clamp(1, self.room() - start)))
+    }
+
+    fn underline(&mut self, mark: &Mark, (start, length): (usize, usize)) {
+        let (style, stroke) = match mark.part {
+            Part::Condition => (RED, "^"),
+            Part::Origin => (BLUE, "-"),
+            Part::Crash => (YELLOW, "-"),
+        };
+        let stroke = " ".repeat(start) + &stroke.repeat(length);
+        let width = display_width(&mark.label);
+        if width == 0 || start + length + 1 + width <= self.room() {
+            return self.row(None, &[(style, format!("{stroke} {}", mark.label).trim_end())]);
+        }
+        self.row(None, &[(style, &stroke)]);
+        let indent = " ".repeat(start.min(self.room().saturating_sub(width)));
+        for line in wrap(&mark.label, self.room()) {
+            self.row(None, &[(PLAIN, &indent), (style, &line)]);
+        }
+    }
+}

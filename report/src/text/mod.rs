@@ -1,0 +1,133 @@
+//! The report for a terminal: each bug's story, the reading list, then the ranking.
+
+mod excerpt;
+mod page;
+
+use culprit_analyzer::report::{RankedPredicate, Report, Verdict};
+use textwrap::core::display_width;
+
+use crate::Context;
+use crate::escape::printable;
+use crate::sources::display;
+use crate::story::{self, Body, Mark, Story};
+use crate::wording::{self, count, mention, place, some_of};
+use excerpt::Gutter;
+use page::{BLUE, BOLD, DIM, PLAIN, Page, RED, WIDTH, YELLOW, clip_end};
+
+/// So many lines of the reading list come with their source.
+const QUOTED_LINES: usize = 10;
+/// Longer paths do not widen the reading list's first column.
+const ALIGNED_PLACE: usize = 30;
+
+pub fn text(report: &Report, context: &Context, colour: bool) -> String {
+    let mut page = Page::new(colour);
+    page.line(&[(BOLD, &wording::runs(report.runs))]);
+    for warning in &report.warnings {
+        page.paragraph((YELLOW, "warning: "), PLAIN, warning);
+    }
+    for note in context.sources.notes() {
+        page.paragraph((BLUE, "note: "), PLAIN, &note);
+    }
+    for (index, bug) in report.bugs.iter().enumerate() {
+        let name = match report.bugs.len() {
+            1 => "bug: ".into(),
+            bugs => format!("bug {} of {bugs}: ", index + 1),
+        };
+        page.gap();
+        tell(&mut page, &name, &Story::new(report, bug, context), context);
+    }
+    reading_list(&mut page, report, context);
+    ranking(&mut page, report, context);
+    // On a terminal the start has scrolled away by now.
+    if let Some(first) = report.lines.first() {
+        page.gap();
+        let advice = format!("{}: {}.", place(&first.location), first.reason);
+        page.paragraph((BOLD, "Start at "), BOLD, &advice);
+    }
+    page.finish()
+}
+
+fn tell(page: &mut Page, name: &str, story: &Story, context: &Context) {
+    page.paragraph((RED, name), BOLD, &story.title);
+    let style = if story.standing == "cause" { RED } else { YELLOW };
+    page.paragraph((style, &format!("{}: ", story.standing)), BOLD, &story.finding);
+    excerpt::draw(page, &story.marks, &context.sources);
+    let mut previous = "";
+    for fact in &story.facts {
+        let label = format!("{:>10}  ", if fact.topic == previous { "" } else { fact.topic });
+        match &fact.body {
+            Body::Prose(prose) => page.paragraph((BOLD, &label), PLAIN, prose),
+            Body::Command(pieces) => page.command((BOLD, &label), pieces),
+        }
+        previous = fact.topic;
+    }
+}
+
+fn reading_list(page: &mut Page, report: &Report, context: &Context) {
+    if report.lines.is_empty() {
+        return;
+    }
+    page.gap();
+    page.line(&[(BOLD, "Reading list")]);
+    let places: Vec<_> =
+        report.lines.iter().map(|line| printable(&place(&line.location))).collect();
+    let widths = places.iter().map(|place| display_width(place));
+    let column = widths.filter(|width| *width <= ALIGNED_PLACE).max().unwrap_or(0);
+    for (index, (line, place)) in report.lines.iter().zip(&places).enumerate() {
+        let number = format!("{:>3}. ", index + 1);
+        let bug =
+            if report.bugs.len() > 1 { format!("bug {}: ", line.bug + 1) } else { String::new() };
+        let reason = bug + &line.reason;
+        if display_width(place) <= column {
+            page.paragraph((PLAIN, &format!("{number}{place:column$}  ")), PLAIN, &reason);
+        } else {
+            page.paragraph((PLAIN, &number), PLAIN, &format!("{place}  {reason}"));
+        }
+        if let Some(code) = context.sources.line(&line.location).filter(|_| index < QUOTED_LINES) {
+            let gutter = "     | ";
+            let code = clip_end(display(code).trim(), WIDTH - gutter.len());
+            page.line(&[(BLUE, gutter), (DIM, &code)]);
+        }
+    }
+}
+
+fn ranking(page: &mut Page, report: &Report, context: &Context) {
+    let is_folded = |each: &&RankedPredicate| {
+        each.same_as.is_some_and(|better| story::find(report, better).is_some())
+    };
+    let entries: Vec<_> = report.predicates.iter().filter(|each| !is_folded(each)).collect();
+    if entries.is_empty() {
+        return;
+    }
+    page.gap();
+    page.line(&[(BOLD, "Predicates"), (PLAIN, &format!(", by the {} metric", report.metric))]);
+    for (index, predicate) in entries.into_iter().enumerate() {
+        page.gap();
+        let location = &predicate.location;
+        let heading = format!("{} in `{}`", mention(predicate), location.function);
+        page.paragraph((BOLD, &format!("{:>3}. ", index + 1)), BOLD, &heading);
+        let digits = location.line.to_string().len().max(4) + 3;
+        let mark = Mark::condition(predicate, String::new());
+        Gutter { page, digits }.lines(vec![&mark], &context.sources);
+        for (style, sentence) in details(report, predicate) {
+            page.paragraph((PLAIN, "     "), style, &sentence);
+        }
+    }
+}
+
+fn details(report: &Report, predicate: &RankedPredicate) -> Vec<(anstyle::Style, String)> {
+    let held = wording::held(predicate.counts, report.runs.failing, report.runs.passing);
+    let mut sentences =
+        vec![format!("{held}."), format!("{}.", wording::contrast(predicate.counts))];
+    if predicate.verdict != Verdict::Untested(None) {
+        sentences.push(wording::forcing(&predicate.verdict));
+    }
+    let same: Vec<_> = story::equivalents(report, predicate).into_iter().map(mention).collect();
+    if !same.is_empty() {
+        let others = count(same.len() as u64, "other");
+        sentences.push(format!("True in the same runs as {others}: {}.", some_of(&same, 2)));
+    }
+    let (verdict, kind) = (predicate.verdict.name(), predicate.kind.name());
+    let summary = format!("{verdict}, {kind}, score {:.3}, id {}", predicate.score, predicate.id);
+    sentences.into_iter().map(|sentence| (PLAIN, sentence)).chain([(DIM, summary)]).collect()
+}
