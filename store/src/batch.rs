@@ -1,6 +1,7 @@
 //! Many runs, by column: the form in which the analyzer counts.
 
-use crate::{Bits, Run, UnitId};
+use crate::builder::BatchBuilder;
+use crate::{Bits, Record, Run, UnitId};
 
 /// Every [`Bits`] here has one bit for each of `runs`.
 #[derive(Clone, Debug, PartialEq)]
@@ -31,4 +32,12 @@ pub struct ValueColumn {
     pub outcome: u32,
     pub least: Vec<u64>,
     pub greatest: Vec<u64>,
+}
+
+impl Batch {
+    pub fn from_records(records: &[Record]) -> Self {
+        let mut builder = BatchBuilder::default();
+        records.iter().for_each(|record| builder.add_untimed(record));
+        builder.into_batch()
+    }
 }

@@ -11,6 +11,18 @@ impl Bits {
         Self { words: vec![0; length.div_ceil(64)].into() }
     }
 
+    pub fn full(length: usize) -> Self {
+        let mut words = vec![u64::MAX; length / 64];
+        if !length.is_multiple_of(64) {
+            words.push((1 << (length % 64)) - 1);
+        }
+        Self::from_words(words)
+    }
+
+    pub(crate) fn from_words(words: Vec<u64>) -> Self {
+        Self { words: words.into() }
+    }
+
     pub fn from_fn(length: usize, mut member: impl FnMut(usize) -> bool) -> Self {
         let mut bits = Self::empty(length);
         (0..length).filter(|&index| member(index)).for_each(|index| bits.insert(index));

@@ -1,18 +1,67 @@
 //! Reads and writes Culprit's stores of runs.
+//!
+//! To read, take a [`Snapshot`] of a [`Store`] and go through its [`Part`]s, on as many threads as
+//! you like: each gives its runs as a [`Batch`] of columns, or one by one as [`Record`]s. To write,
+//! turn dumps into records with [`Modules`], and give them to a [`Writer`].
+//!
+//! ```no_run
+//! use culprit_store::{Selection, Store};
+//!
+//! let snapshot = Store::open("culprit.out")?.snapshot(&Selection::default())?;
+//! for run in snapshot.runs()? {
+//!     println!("{}: {}", run.name, snapshot.rule().judge(&run).name());
+//! }
+//! # Ok::<(), culprit_store::Error>(())
+//! ```
 
 #![forbid(unsafe_code)]
 
 mod batch;
 mod bits;
+mod builder;
+mod catalogue;
+mod dump;
+mod error;
+mod files;
+mod ids;
+mod inputs;
+mod inventory;
+mod journal;
+mod loose;
+mod merge;
+mod module;
+mod pack;
+mod part;
 mod record;
 mod rule;
 mod run;
+mod skipped;
+mod snapshot;
+mod spelling;
+mod store;
+mod verdict;
+mod versions;
+mod wire;
+mod writer;
 
 pub use batch::{Batch, OutcomeColumn, UnitColumns, ValueColumn};
 pub use bits::Bits;
+pub use error::{Error, Result};
+pub use ids::{InvocationId, ModuleId, RunId, UnitId};
+pub use loose::Loose;
+pub use merge::Merged;
+pub use module::Modules;
+pub use part::Part;
 pub use record::{Extremes, Observations, Record, Times};
 pub use rule::{FailureRule, Outcome};
 pub use run::{
-    Case, Crash, Ending, Frame, Input, Invocation, InvocationId, Judgement, Location, ModuleId,
-    Origin, Replay, Run, RunId, UnitId,
+    Case, Crash, Ending, Frame, Input, Invocation, Judgement, Location, Origin, Replay, Run,
+    signal_name,
 };
+pub use snapshot::{Selection, Snapshot};
+pub use spelling::{absolute_path, respelt};
+pub use store::Store;
+pub use verdict::{Finding, StoredVerdict, Trial};
+pub use writer::Writer;
+
+const UNPOISONED: &str = "no thread panics while it holds a lock";

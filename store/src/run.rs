@@ -5,22 +5,13 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct RunId(pub [u8; 16]);
+use serde::{Deserialize, Serialize};
+use xxhash_rust::xxh3::xxh3_128;
 
-/// An executable or shared library, by build id.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct ModuleId(pub [u8; 16]);
+use crate::wire::{optional_path, path};
+use crate::{InvocationId, ModuleId, RunId};
 
-/// A translation unit, by the hash of its site table.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct UnitId(pub u64);
-
-/// An [`Invocation`], by the hash of its contents.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct InvocationId(pub u64);
-
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Run {
     pub id: RunId,
     pub name: String,
@@ -38,7 +29,7 @@ pub struct Run {
     pub replay: Option<Replay>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Ending {
     Exit(i32),
     /// A fault signal or `abort`.
@@ -54,7 +45,7 @@ pub enum Ending {
     Unfinished,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Judgement {
     /// The output was right. A crash still fails the run.
     Accepted,
@@ -64,7 +55,7 @@ pub enum Judgement {
     Absolved,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Origin {
     /// The program was run in some way of its own.
     Field,
@@ -74,7 +65,7 @@ pub enum Origin {
     Explored,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Crash {
     /// `SIGSEGV`, `stack-overflow`, `heap-buffer-overflow`...
     pub kind: String,
@@ -86,7 +77,7 @@ pub struct Crash {
     pub null_address: bool,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Frame {
     pub module: ModuleId,
     /// As in the module's file.
@@ -95,7 +86,7 @@ pub struct Frame {
     pub location: Option<Location>,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct Location {
     /// Spelt as in the site table.
     pub file: String,
@@ -105,34 +96,38 @@ pub struct Location {
 }
 
 /// How to run a case again.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Replay {
     pub invocation: InvocationId,
     pub case: Case,
 }
 
 /// What all the cases of one `culprit run` share.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Invocation {
     pub command: Vec<OsString>,
+    #[serde(with = "path")]
     pub directory: PathBuf,
     pub timeout: Duration,
+    #[serde(with = "optional_path")]
     pub expect: Option<PathBuf>,
     pub oracle: Option<OsString>,
     /// The build folder, if each case is the CTest test of its run's name.
+    #[serde(with = "optional_path")]
     pub ctest: Option<PathBuf>,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Case {
     pub input: Option<Input>,
     pub args: Vec<OsString>,
     pub env: Vec<(OsString, OsString)>,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Input {
     /// The user's file, as an absolute path, if it came from one.
+    #[serde(with = "optional_path")]
     pub path: Option<PathBuf>,
     pub length: u64,
     /// XXH3 of the contents, under which the store keeps them.
@@ -144,4 +139,52 @@ impl Crash {
     pub fn location(&self) -> Option<&Location> {
         self.stack.iter().find_map(|frame| frame.location.as_ref())
     }
+}
+
+impl Input {
+    /// The store keeps only the path of a longer input.
+    pub const MAX_STORED_BYTES: u64 = 16 << 20;
+
+    pub fn new(path: Option<PathBuf>, contents: &[u8]) -> Self {
+        Self { path, length: contents.len() as u64, digest: xxh3_128(contents) }
+    }
+}
+
+impl Run {
+    /// The input that the runner gave it.
+    pub fn input(&self) -> Option<&Input> {
+        self.replay.as_ref()?.case.input.as_ref()
+    }
+}
+
+impl Ending {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Exit(_) => "exit",
+            Self::Signal(_) => "signal",
+            Self::Sanitizer => "sanitizer",
+            Self::Timeout => "timeout",
+            Self::Killed(_) => "killed",
+            Self::Marked { .. } => "marked",
+            Self::Unfinished => "unfinished",
+        }
+    }
+
+    /// The exit status or signal number.
+    pub fn status(self) -> Option<i32> {
+        match self {
+            Self::Exit(status) | Self::Signal(status) | Self::Killed(status) => Some(status),
+            _ => None,
+        }
+    }
+
+    pub fn is_crash(self) -> bool {
+        matches!(self, Self::Signal(_) | Self::Sanitizer)
+    }
+}
+
+/// `SIGSEGV` for 11, and so on.
+pub fn signal_name(number: i32) -> String {
+    let name = signal_hook::low_level::signal_name(number);
+    name.map_or_else(|| format!("signal {number}"), str::to_owned)
 }

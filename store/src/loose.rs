@@ -1,0 +1,49 @@
+//! The files that programs write for themselves.
+
+use std::path::Path;
+
+use culprit_format::names::{DUMPS_FOLDER, MODULES_FOLDER};
+
+use crate::{Modules, Record, Result, files};
+
+const DUMP: &str = "dump";
+pub const EXTENSIONS: [&str; 1] = [DUMP];
+
+/// The runs that programs left in a folder.
+#[derive(Debug, Default)]
+pub struct Loose {
+    pub processes: Vec<Record>,
+    /// Those that they marked through `culprit.h`.
+    pub marked: Vec<Record>,
+}
+
+impl Modules {
+    /// Reads every loose run in a store, with times. All but site tables is in its `dumps` folder.
+    /// A file that a process was killed while making is passed over.
+    pub fn read_folder(&self, store: &Path) -> Result<Loose> {
+        let mut loose = Loose::default();
+        for path in files::list(&store.join(DUMPS_FOLDER), &EXTENSIONS)? {
+            let bytes = files::read(&path)?;
+            if is_begun(&bytes) {
+                self.read_file(&path, &bytes, &store.join(MODULES_FOLDER), &mut loose)?;
+            }
+        }
+        Ok(loose)
+    }
+
+    pub(crate) fn read_file(
+        &self,
+        path: &Path,
+        bytes: &[u8],
+        modules_folder: &Path,
+        into: &mut Loose,
+    ) -> Result<()> {
+        into.processes.push(self.read_dump_at(path, bytes, modules_folder)?);
+        Ok(())
+    }
+}
+
+/// The runtime writes a file's magic number last.
+pub fn is_begun(bytes: &[u8]) -> bool {
+    bytes.first().is_some_and(|byte| *byte != 0)
+}

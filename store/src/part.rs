@@ -1,0 +1,80 @@
+//! Some of a snapshot's runs, read on demand.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use crate::builder::Row;
+use crate::module::binary_path;
+use crate::pack::{StoredBatch, pick};
+use crate::spelling::Spellings;
+use crate::{Batch, Bits, Crash, Frame, Modules, Record, Result, Run};
+
+/// At most a few thousand runs. Every method reads them anew, and gives them in the same order.
+pub struct Part {
+    pub(crate) batch: Arc<StoredBatch>,
+    /// The batch's rows that are in the snapshot.
+    pub(crate) kept: Bits,
+    pub(crate) sources: Arc<Sources>,
+}
+
+/// What a snapshot knows of its runs' code.
+pub(crate) struct Sources {
+    pub modules: Modules,
+    pub modules_folder: PathBuf,
+    pub spellings: Spellings,
+}
+
+impl Part {
+    pub fn run_count(&self) -> usize {
+        self.kept.count()
+    }
+
+    /// Cheap: it reads no observations.
+    pub fn runs(&self) -> Result<Vec<Run>> {
+        Ok(pick(self.rows()?, &self.kept).map(|row| row.run).collect())
+    }
+
+    pub fn batch(&self) -> Result<Batch> {
+        self.batch.columns(self.rows()?, &self.kept, &self.sources.modules)
+    }
+
+    /// The runs at the `wanted` indices, with times.
+    pub fn records(&self, wanted: &Bits) -> Result<Vec<Record>> {
+        if wanted.is_empty() {
+            return Ok(Vec::new());
+        }
+        let rows = self.rows()?;
+        let mut chosen = Bits::empty(rows.len());
+        pick(self.kept.iter().collect(), wanted).for_each(|row| chosen.insert(row));
+        self.batch.records(rows, &chosen, &self.sources.modules)
+    }
+
+    fn rows(&self) -> Result<Vec<Row>> {
+        self.batch.rows(|crash| self.sources.place(crash))
+    }
+}
+
+impl Sources {
+    /// Gives frames the lines that are known by now, and their files the snapshot's names.
+    pub fn place(&self, crash: &mut Crash) {
+        for frames in [&mut crash.stack, &mut crash.allocated, &mut crash.freed] {
+            *frames = frames.drain(..).flat_map(|frame| self.place_frame(frame)).collect();
+        }
+    }
+
+    fn place_frame(&self, frame: Frame) -> Vec<Frame> {
+        let Some(module) = self.modules.get(frame.module) else { return vec![frame] };
+        let mut frames = if frame.location.is_some() {
+            vec![frame]
+        } else {
+            module.find_lines_in(&binary_path(module.id, &self.modules_folder));
+            module.frames(frame.address)
+        };
+        for location in frames.iter_mut().filter_map(|frame| frame.location.as_mut()) {
+            if let Some(name) = module.spellings.translate(&location.file, &self.spellings) {
+                name.clone_into(&mut location.file);
+            }
+        }
+        frames
+    }
+}

@@ -1,0 +1,100 @@
+//! Adds runs to a store.
+
+use std::borrow::Borrow;
+use std::collections::HashSet;
+use std::sync::Mutex;
+
+use crate::builder::BatchBuilder;
+use crate::journal::{self, Journal};
+use crate::pack::PackWriter;
+use crate::{
+    Input, Invocation, InvocationId, ModuleId, Modules, Record, Result, Store, UNPOISONED,
+};
+
+/// Any number of threads may add at once, and any number of writers may share a store.
+///
+/// A run is in the store as soon as [`Writer::add`] returns, even if the process is then killed.
+pub struct Writer {
+    store: Store,
+    modules: Modules,
+    gathering: Mutex<Gathering>,
+    pack: Mutex<Option<PackWriter>>,
+}
+
+#[derive(Default)]
+struct Gathering {
+    /// The runs that are in no pack yet, in memory and on disk.
+    batch: Option<(BatchBuilder, Journal)>,
+    saved_modules: HashSet<ModuleId>,
+    saved_inputs: HashSet<u128>,
+}
+
+impl Store {
+    /// `modules` must know the modules of each run by the time that it is added.
+    pub fn writer(&self, modules: &Modules) -> Result<Writer> {
+        crate::files::create_folder(&self.packs_folder())?;
+        let (gathering, pack) = Default::default();
+        Ok(Writer { store: self.clone(), modules: modules.clone(), gathering, pack })
+    }
+}
+
+impl Writer {
+    pub fn add_invocation(&self, invocation: impl Borrow<Invocation>) -> Result<InvocationId> {
+        self.store.add_invocation(invocation.borrow())
+    }
+
+    /// `input` is the contents of the input that the run's replay names.
+    pub fn add(&self, record: impl Borrow<Record>, input: Option<&[u8]>) -> Result<()> {
+        let record = record.borrow();
+        debug_assert!(self.modules.admit(record), "the observations do not fit their site tables");
+        let entry = journal::encode(record);
+
+        let mut guard = self.gathering.lock().expect(UNPOISONED);
+        let gathering = &mut *guard;
+        for id in record.run.modules.iter() {
+            if !gathering.saved_modules.contains(id) {
+                let module = self.modules.get(*id).expect("the run's modules are known");
+                module.save(&self.store.modules_folder())?;
+                gathering.saved_modules.insert(*id);
+            }
+        }
+        let (builder, journal) = match &mut gathering.batch {
+            Some(batch) => batch,
+            none => none.insert((Default::default(), Journal::create(&self.store.packs_folder())?)),
+        };
+        let named = record.run.input().filter(|named| {
+            named.length <= Input::MAX_STORED_BYTES
+                && input.is_some_and(|contents| contents.len() as u64 == named.length)
+                && !gathering.saved_inputs.contains(&named.digest)
+        });
+        let input = named.and(input);
+        if let Err(error) = journal.append(entry, input) {
+            // Nothing may follow a torn entry. The journal stays, with the runs before it.
+            gathering.batch = None;
+            return Err(error);
+        }
+        gathering.saved_inputs.extend(named.map(|named| named.digest));
+        builder.add(record, input);
+
+        let full = gathering.batch.take_if(|(builder, _)| builder.is_full());
+        drop(guard);
+        full.map_or(Ok(()), |batch| self.pack_away(batch))
+    }
+
+    /// Packs the last runs. Without it they stay in a journal, which is only slower to read.
+    pub fn finish(self) -> Result<()> {
+        let last = self.gathering.lock().expect(UNPOISONED).batch.take();
+        last.map_or(Ok(()), |batch| self.pack_away(batch))?;
+        self.pack.into_inner().expect(UNPOISONED).map_or(Ok(()), |mut pack| pack.finish())
+    }
+
+    fn pack_away(&self, (builder, journal): (BatchBuilder, Journal)) -> Result<()> {
+        let mut slot = self.pack.lock().expect(UNPOISONED);
+        // After an error the pack may be torn, so it is not put back.
+        let mut pack =
+            slot.take().map_or_else(|| PackWriter::create(&self.store.packs_folder()), Ok)?;
+        pack.add(builder)?;
+        *slot = Some(pack);
+        journal.remove()
+    }
+}
