@@ -17,10 +17,8 @@ pub const MAX_WORD_BYTES: usize = 20;
 pub mod marking {
     /// The process is one run.
     pub const NONE: u32 = 0;
-    /// Only the marked runs count.
+    /// The process counts beside its marked runs only if it crashed outside them.
     pub const MARKS: u32 = 1;
-    /// The process failed outside its marked runs, so it counts as well.
-    pub const MARKS_AND_PROCESS: u32 = 2;
 }
 
 #[repr(C)]

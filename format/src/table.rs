@@ -9,6 +9,8 @@ use bytemuck::{Pod, Zeroable};
 pub const ENTRY_MAGIC: [u8; 8] = *b"CULPUNIT";
 pub const FILE_MAGIC: [u8; 8] = *b"CULPSITE";
 pub const ENTRY_ALIGNMENT: usize = 8;
+/// How the payload of a `light` unit starts: all that the runtime reads of a payload.
+pub const LIGHT_PAYLOAD_START: u8 = 1;
 
 #[repr(C)]
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Pod, Zeroable)]

@@ -1,0 +1,54 @@
+//! The file of finished runs. [`culprit_format::marks`] describes it.
+
+use core::mem::offset_of;
+use core::sync::atomic::{AtomicU64, AtomicUsize, Ordering::Relaxed};
+
+use culprit_format::dump::{Module, PAGE};
+use culprit_format::marks::{Encoder, MAX_WORD_BYTES, RecordHeader};
+
+use crate::memory::each_nonzero;
+use crate::refusal::Refusal;
+use crate::sys::{self, Mapping, whole_pages};
+use crate::{dump, store, usage};
+
+/// How much this process has appended.
+static LENGTH: AtomicUsize = AtomicUsize::new(0);
+
+/// Whether a record says where its modules' files are, which only a stack has need of.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Paths {
+    Kept,
+    Dropped,
+}
+
+pub fn forget() {
+    LENGTH.store(0, Relaxed);
+}
+
+/// Opens the file each time: the program must not see a descriptor of ours, and may close them all.
+pub fn append(image: &[AtomicU64], paths: Paths) -> Result<(), Refusal> {
+    place_modules(image, paths);
+    let mut buffer = Mapping::private(image.len() * MAX_WORD_BYTES)?;
+    let mut encoder = Encoder::new(buffer.bytes());
+    each_nonzero(image, &mut |index, _, word| encoder.word(index, word));
+    let payload = encoder.finish();
+    let header = RecordHeader::of(payload);
+
+    let (start, bytes) = (LENGTH.load(Relaxed), size_of::<RecordHeader>() + payload.len());
+    sys::check_size_limit(start + bytes)?;
+    usage::claim(whole_pages(start + bytes) - whole_pages(start))?;
+    let file = store::create(&dump::path(b".marks"), libc::O_WRONLY | libc::O_APPEND)?;
+    if LENGTH.fetch_add(bytes, Relaxed) == 0 {
+        dump::announce_file();
+    }
+    Ok(file.write([bytemuck::bytes_of(&header), payload])?)
+}
+
+fn place_modules(image: &[AtomicU64], paths: Paths) {
+    let bytes = if paths == Paths::Kept { PAGE } else { offset_of!(Module, path) };
+    for module in dump::modules() {
+        let record: &[u64; PAGE / 8] = bytemuck::cast_ref(module.record());
+        let page = image.get(module.offset / 8..).unwrap_or_default();
+        page.iter().zip(record).take(bytes / 8).for_each(|(to, &from)| to.store(from, Relaxed));
+    }
+}
