@@ -1,0 +1,1 @@
+../sqlite-3.30.1/driver.c
