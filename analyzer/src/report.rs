@@ -1,6 +1,7 @@
 //! The analyzer's answer: one value from which every format is rendered.
 
 use culprit_format::sites::{Kind, PredicateId, Role};
+pub use culprit_store::Trial;
 use culprit_store::{Crash, Location, RunId};
 
 #[derive(Clone, Debug, PartialEq)]
@@ -18,6 +19,15 @@ pub struct Report {
     pub lines: Vec<Suspect>,
     /// Every file that is named above.
     pub files: Vec<SourceVersion>,
+    /// Only exploration knows these.
+    pub neighbours: Option<Neighbours>,
+}
+
+/// Inputs on either side of a failure.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Neighbours {
+    pub smallest_failing: std::path::PathBuf,
+    pub nearest_passing: Option<std::path::PathBuf>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -69,17 +79,6 @@ pub enum Verdict {
     Untested(Option<String>),
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Trial {
-    pub failing_tried: u32,
-    /// The failure went away and nothing else went wrong.
-    pub cured: u32,
-    /// Of the cured, those that skipped the work.
-    pub skipped_work: u32,
-    pub passing_tried: u32,
-    pub passing_changed: u32,
-}
-
 /// How a value predicate's extreme is spread over the runs that reached it.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct ValueSpread {
@@ -102,6 +101,8 @@ pub struct ValueBin {
 #[derive(Clone, Debug, PartialEq)]
 pub struct Bug {
     pub failing: u64,
+    /// Exploration came upon it while studying another. Such a bug is listed last and not ranked.
+    pub incidental: bool,
     /// The example's crash; `None` for wrong output and other failures with no stack.
     pub crash: Option<Crash>,
     /// Other places where these failures crash, with their counts.

@@ -1,0 +1,293 @@
+//! The sites and predicates of every unit in a store, pooled.
+//!
+//! Copies of a site in several units or builds become one. Whatever the analyzer counts is an
+//! [`Event`]: a set of outcomes, any of which makes it happen.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use culprit_format::sites::{self, Position, PredicateId, Profile, Relation, Shape, Unit};
+use culprit_store::{Location, UnitId};
+use rustc_hash::FxHashMap;
+
+/// One outcome of one pooled site.
+pub type Atom = u32;
+/// An index into [`Catalog::events`].
+pub type Event = u32;
+
+pub struct Catalog<'a> {
+    pub files: Vec<File<'a>>,
+    pub sites: Vec<Site<'a>>,
+    pub predicates: Vec<Predicate>,
+    pub functions: Vec<Function<'a>>,
+    pub events: Vec<Box<[Atom]>>,
+    pub atom_count: usize,
+    /// Each unit's outcomes as atoms.
+    atoms: FxHashMap<UnitId, Vec<Atom>>,
+    event_index: FxHashMap<Box<[Atom]>, Event>,
+}
+
+pub struct File<'a> {
+    pub path: &'a str,
+    pub absolute: PathBuf,
+    pub checksum: Option<[u8; 16]>,
+}
+
+/// A line of a pooled file.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Line {
+    pub file: u32,
+    pub number: u32,
+}
+
+pub struct Site<'a> {
+    pub table: &'a sites::Site,
+    pub line: Line,
+    pub function: u32,
+    pub first_atom: Atom,
+    pub forcible_copies: Vec<SiteCopy>,
+}
+
+/// Where a site's counters are in a `full` unit.
+#[derive(Clone, Copy)]
+pub struct SiteCopy {
+    pub unit: UnitId,
+    pub offset: u32,
+    pub first_outcome: u32,
+}
+
+pub struct Predicate {
+    pub table: sites::Predicate,
+    pub site: u32,
+    pub holds: Event,
+    pub reached: Event,
+}
+
+pub struct Function<'a> {
+    /// The most detailed copy.
+    pub table: &'a sites::Function,
+    pub unit: &'a Unit,
+    /// The pooled index of each of `table`'s sites.
+    pub sites: Vec<u32>,
+    /// The pooled index of each of `unit`'s files.
+    files: Arc<[u32]>,
+    pub entered: Event,
+}
+
+/// A predicate's outcomes, gathered over the profiles that record it.
+struct Draft {
+    table: sites::Predicate,
+    site: u32,
+    holds: Vec<Atom>,
+    reached: Vec<Atom>,
+}
+
+#[derive(Default)]
+struct Indices<'a> {
+    files: FxHashMap<(&'a Path, Option<[u8; 16]>), u32>,
+    functions: FxHashMap<(&'a str, Line), u32>,
+    sites: FxHashMap<(u64, u32, usize), u32>,
+    predicates: FxHashMap<(PredicateId, u32), usize>,
+    drafts: Vec<Draft>,
+}
+
+impl<'a> Catalog<'a> {
+    pub fn new(units: &'a BTreeMap<UnitId, Arc<Unit>>) -> Self {
+        let mut catalog = Self {
+            files: Vec::new(),
+            sites: Vec::new(),
+            predicates: Vec::new(),
+            functions: Vec::new(),
+            events: Vec::new(),
+            atom_count: 0,
+            atoms: FxHashMap::default(),
+            event_index: FxHashMap::default(),
+        };
+        let mut indices = Indices::default();
+        // The first copy of anything speaks for the rest, so the detailed ones go first.
+        let mut ordered: Vec<_> = units.iter().collect();
+        ordered.sort_by_key(|(_, unit)| unit.profile == Profile::Light);
+        for (&id, unit) in ordered {
+            catalog.add_unit(id, unit, &mut indices);
+        }
+        for Draft { table, site, holds, reached } in indices.drafts {
+            let (holds, reached) = (catalog.event(holds), catalog.event(reached));
+            catalog.predicates.push(Predicate { table, site, holds, reached });
+        }
+        catalog
+    }
+
+    fn add_unit(&mut self, id: UnitId, unit: &'a Unit, indices: &mut Indices<'a>) {
+        let files: Arc<[u32]> =
+            unit.files.iter().map(|file| self.add_file(unit, file, indices)).collect();
+        let mut atoms = Vec::new();
+        for table in &unit.functions {
+            let next = self.functions.len() as u32;
+            let key = (table.name.as_str(), line_in(&files, table.position));
+            let function = *indices.functions.entry(key).or_insert(next);
+            let mut pooled = Vec::with_capacity(table.sites.len());
+            for site in &table.sites {
+                let index = self.add_site(site, line_in(&files, site.position), function, indices);
+                let entry = &mut self.sites[index as usize];
+                if unit.profile == Profile::Full {
+                    entry.forcible_copies.push(SiteCopy {
+                        unit: id,
+                        offset: site.offset,
+                        first_outcome: atoms.len() as u32,
+                    });
+                }
+                atoms.extend(entry.atoms());
+                pooled.push(index);
+            }
+            if function == next {
+                let entry_marks = if unit.profile == Profile::Full { 1 } else { pooled.len() };
+                let marks = pooled.iter().take(entry_marks);
+                let entered = marks.flat_map(|&site| self.sites[site as usize].atoms()).collect();
+                let entered = self.event(entered);
+                let files = Arc::clone(&files);
+                self.functions.push(Function { table, unit, sites: pooled, files, entered });
+            }
+        }
+        self.atoms.insert(id, atoms);
+    }
+
+    fn add_file(
+        &mut self,
+        unit: &Unit,
+        file: &'a sites::SourceFile,
+        indices: &mut Indices<'a>,
+    ) -> u32 {
+        // One file goes by many paths, but its name and contents stay.
+        let path = Path::new(&file.path);
+        let name = path.file_name().filter(|_| file.checksum.is_some()).map_or(path, Path::new);
+        *indices.files.entry((name, file.checksum)).or_insert_with(|| {
+            let absolute = Path::new(&unit.directory).join(path);
+            self.files.push(File { path: &file.path, absolute, checksum: file.checksum });
+            self.files.len() as u32 - 1
+        })
+    }
+
+    fn add_site(
+        &mut self,
+        table: &'a sites::Site,
+        line: Line,
+        function: u32,
+        indices: &mut Indices<'a>,
+    ) -> u32 {
+        let next = self.sites.len() as u32;
+        let outcomes = table.shape.outcomes();
+        let index = *indices.sites.entry((table.id, line.file, outcomes)).or_insert(next);
+        if index != next {
+            return index;
+        }
+        let first_atom = self.atom_count as Atom;
+        self.atom_count += outcomes;
+        let site = Site { table, line, function, first_atom, forcible_copies: Vec::new() };
+        for predicate in table.predicates() {
+            let holds: Vec<_> =
+                predicate.outcomes.iter().map(|outcome| first_atom + outcome).collect();
+            let draft = *indices.predicates.entry((predicate.id, line.file)).or_insert_with(|| {
+                indices.drafts.push(Draft {
+                    table: predicate,
+                    site: index,
+                    holds: vec![],
+                    reached: vec![],
+                });
+                indices.drafts.len() - 1
+            });
+            indices.drafts[draft].holds.extend(holds);
+            indices.drafts[draft].reached.extend(site.atoms());
+        }
+        self.sites.push(site);
+        index
+    }
+
+    /// The event that any of `atoms` happens.
+    pub fn event(&mut self, atoms: Vec<Atom>) -> Event {
+        *self.event_index.entry(atoms.into()).or_insert_with_key(|atoms| {
+            self.events.push(atoms.clone());
+            self.events.len() as Event - 1
+        })
+    }
+
+    /// The atom of each of a unit's outcomes.
+    pub fn atoms_of(&self, unit: UnitId) -> &[Atom] {
+        self.atoms.get(&unit).map_or(&[], Vec::as_slice)
+    }
+
+    pub fn site_of(&self, predicate: u32) -> &Site<'a> {
+        &self.sites[self.predicates[predicate as usize].site as usize]
+    }
+
+    pub fn function_of(&self, site: &Site) -> &Function<'a> {
+        &self.functions[site.function as usize]
+    }
+
+    pub fn location(&self, line: Line, column: u32, function: u32) -> Location {
+        Location {
+            file: self.files[line.file as usize].path.to_owned(),
+            line: line.number,
+            column,
+            function: self.functions[function as usize].table.name.clone(),
+        }
+    }
+
+    /// The function and line that a stack frame is in.
+    pub fn locate(&self, location: &Location) -> Option<(u32, Line)> {
+        let name = Path::new(&location.file).file_name();
+        let candidates = self.functions.iter().zip(0..).filter_map(|(function, index)| {
+            let file = function.line(function.table.position).file;
+            let path = self.files[file as usize].path;
+            (function.table.name == location.function).then(|| {
+                ((path == location.file, Path::new(path).file_name() == name), index, function)
+            })
+        });
+        let (_, index, function) = candidates.max_by_key(|&(likeness, ..)| likeness)?;
+        // A function's body may come from an included file.
+        let mut files = function.files.iter().copied();
+        let file =
+            files.find(|&file| Path::new(self.files[file as usize].path).file_name() == name)?;
+        Some((index, Line { file, number: location.line }))
+    }
+}
+
+impl Site<'_> {
+    pub fn atoms(&self) -> std::ops::Range<Atom> {
+        self.first_atom..self.first_atom + self.table.shape.outcomes() as Atom
+    }
+
+    /// The atoms in which the written condition is `taken`, or is not.
+    pub fn edge(&self, taken: bool) -> Vec<Atom> {
+        let outcomes: &[u32] = match self.table.shape {
+            Shape::Comparison { written: Some(relation), .. } => {
+                if taken { relation } else { relation.negated() }.outcomes()
+            }
+            Shape::Test(_) if taken => &[1],
+            Shape::Test(_) => &[0],
+            _ => return self.atoms().collect(),
+        };
+        outcomes.iter().map(|outcome| self.first_atom + outcome).collect()
+    }
+
+    pub fn is_value(&self) -> bool {
+        matches!(self.table.shape, Shape::Value { .. })
+    }
+
+    /// Whether `predicate` is the equal case of an ordering, where an off-by-one shows.
+    pub fn is_boundary(&self, predicate: &sites::Predicate) -> bool {
+        let ordering = |relation| !matches!(relation, Relation::Equal | Relation::NotEqual);
+        predicate.relation() == Some(Relation::Equal)
+            && matches!(self.table.shape, Shape::Comparison { written: Some(r), .. } if ordering(r))
+    }
+}
+
+impl Function<'_> {
+    pub fn line(&self, position: Position) -> Line {
+        line_in(&self.files, position)
+    }
+}
+
+fn line_in(files: &[u32], position: Position) -> Line {
+    Line { file: files[position.file as usize], number: position.line }
+}
