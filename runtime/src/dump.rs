@@ -12,7 +12,7 @@ use crate::memory::{Global, Shared, c_text, copy_nonzero, field};
 use crate::module::{self, Layout};
 use crate::path::Path;
 use crate::refusal::Refusal;
-use crate::sys::{self, File, Mapping, syscall};
+use crate::sys::{self, File, Mapping};
 use crate::{forcing, store, usage};
 
 // A wild write can reach the mapped header, so the runtime keeps its own copy of what it relies on.
@@ -106,9 +106,7 @@ pub fn create(_: &Held) -> Result<(), Refusal> {
     // SAFETY: the lock is held, and the process has no dump.
     unsafe { RUN.pointer().write(bytemuck::cast(sys::random())) };
     let file = store::create(&path(b".dump"), libc::O_RDWR | libc::O_EXCL)?;
-    // The mapping keeps this lock until the process ends, which tells readers that it still runs.
-    // SAFETY: the call takes no memory.
-    let _ = unsafe { syscall!(SYS_flock, file.0, libc::LOCK_EX | libc::LOCK_NB) };
+    file.mark_in_use();
     LENGTH.store(PAGE, Relaxed);
     let header = module::header();
     let mapped =

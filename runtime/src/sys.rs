@@ -64,6 +64,13 @@ impl File {
         }
     }
 
+    /// Tells `culprit merge` to leave the file alone for as long as it is open or mapped. Nobody
+    /// else holds the lock for more than an instant.
+    pub fn mark_in_use(&self) {
+        // SAFETY: the call takes no memory.
+        let _ = unsafe { syscall!(SYS_flock, self.0, libc::LOCK_EX) };
+    }
+
     pub fn read(&self, buffer: &mut [u8]) -> Result<usize> {
         // SAFETY: the buffer is as long as is claimed.
         unsafe { syscall!(SYS_read, self.0, buffer.as_mut_ptr(), buffer.len()) }

@@ -14,10 +14,9 @@ use rayon::prelude::*;
 
 use crate::builder::BatchBuilder;
 use crate::error::require;
-use crate::loose::{self, Loose};
 use crate::pack::{self, StoredBatch};
 use crate::skipped::Skipped;
-use crate::{Modules, Record, Result, Store, files, journal};
+use crate::{Modules, Record, Result, Store, files, journal, loose};
 
 /// The packs after these are read into memory, to stay within the limit on open files.
 const MAX_OPEN_PACKS: usize = 64;
@@ -119,11 +118,9 @@ impl Scan<'_> {
     }
 
     fn read_loose(&mut self, file: File, path: &Path) -> Result<()> {
-        let mut loose = Loose::default();
+        let (modules, folder) = (self.modules, self.store.modules_folder());
         let bytes = files::read_whole(&file, path)?;
-        let read = self.modules.read_file(path, &bytes, &self.store.modules_folder(), &mut loose);
-        loose.processes.iter().chain(&loose.marked).for_each(|record| self.add(record, None));
-        read
+        modules.read_file(path, &bytes, &folder, |_, record| self.add(&record, None))
     }
 
     fn read_journal(&mut self, file: File, path: &Path) -> Result<()> {

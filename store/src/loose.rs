@@ -4,10 +4,11 @@ use std::path::Path;
 
 use culprit_format::names::{DUMPS_FOLDER, MODULES_FOLDER};
 
-use crate::{Modules, Record, Result, files};
+use crate::{Modules, Record, Result, files, marked};
 
 const DUMP: &str = "dump";
-pub const EXTENSIONS: [&str; 1] = [DUMP];
+const MARKS: &str = "marks";
+pub const EXTENSIONS: [&str; 2] = [DUMP, MARKS];
 
 /// The runs that programs left in a folder.
 #[derive(Debug, Default)]
@@ -15,6 +16,11 @@ pub struct Loose {
     pub processes: Vec<Record>,
     /// Those that they marked through `culprit.h`.
     pub marked: Vec<Record>,
+}
+
+pub(crate) enum Kind {
+    Process,
+    Marked,
 }
 
 impl Modules {
@@ -25,7 +31,15 @@ impl Modules {
         for path in files::list(&store.join(DUMPS_FOLDER), &EXTENSIONS)? {
             let bytes = files::read(&path)?;
             if is_begun(&bytes) {
-                self.read_file(&path, &bytes, &store.join(MODULES_FOLDER), &mut loose)?;
+                self.read_file(
+                    &path,
+                    &bytes,
+                    &store.join(MODULES_FOLDER),
+                    |kind, record| match kind {
+                        Kind::Process => loose.processes.push(record),
+                        Kind::Marked => loose.marked.push(record),
+                    },
+                )?;
             }
         }
         Ok(loose)
@@ -36,9 +50,15 @@ impl Modules {
         path: &Path,
         bytes: &[u8],
         modules_folder: &Path,
-        into: &mut Loose,
+        mut visit: impl FnMut(Kind, Record),
     ) -> Result<()> {
-        into.processes.push(self.read_dump_at(path, bytes, modules_folder)?);
+        if path.extension().is_some_and(|extension| extension == MARKS) {
+            return self.read_log(path, bytes, modules_folder, |run| visit(Kind::Marked, run));
+        }
+        let process = self.read_dump_at(path, bytes, modules_folder)?;
+        let (process, open) = marked::split_process(process, bytes);
+        process.into_iter().for_each(|process| visit(Kind::Process, process));
+        open.into_iter().for_each(|run| visit(Kind::Marked, run));
         Ok(())
     }
 }

@@ -8,7 +8,7 @@ use culprit_format::marks::{Encoder, MAX_WORD_BYTES, RecordHeader};
 
 use crate::memory::each_nonzero;
 use crate::refusal::Refusal;
-use crate::sys::{self, Mapping, whole_pages};
+use crate::sys::{self, File, Mapping, syscall, whole_pages};
 use crate::{dump, store, usage};
 
 /// How much this process has appended.
@@ -37,11 +37,21 @@ pub fn append(image: &[AtomicU64], paths: Paths) -> Result<(), Refusal> {
     let (start, bytes) = (LENGTH.load(Relaxed), size_of::<RecordHeader>() + payload.len());
     sys::check_size_limit(start + bytes)?;
     usage::claim(whole_pages(start + bytes) - whole_pages(start))?;
-    let file = store::create(&dump::path(b".marks"), libc::O_WRONLY | libc::O_APPEND)?;
+    let file = store::create(&dump::path(b".marks"), libc::O_RDWR | libc::O_APPEND)?;
     if LENGTH.fetch_add(bytes, Relaxed) == 0 {
+        hold_for_life(&file);
         dump::announce_file();
     }
     Ok(file.write([bytemuck::bytes_of(&header), payload])?)
+}
+
+/// A mapping keeps the lock after the file is closed. A forked child has a log of its own.
+fn hold_for_life(file: &File) {
+    file.mark_in_use();
+    if let Ok(page) = Mapping::shared(file, 0, PAGE) {
+        // SAFETY: the page is ours, and is never touched.
+        let _ = unsafe { syscall!(SYS_madvise, page.leak::<u8>(), PAGE, libc::MADV_DONTFORK) };
+    }
 }
 
 fn place_modules(image: &[AtomicU64], paths: Paths) {
