@@ -3,6 +3,8 @@
 #![forbid(unsafe_code)]
 
 mod commands;
+mod listing;
+mod options;
 
 use std::process::ExitCode;
 

@@ -36,6 +36,7 @@ mod part;
 mod record;
 mod rule;
 mod run;
+mod site_index;
 mod skipped;
 mod snapshot;
 mod spelling;
@@ -59,6 +60,7 @@ pub use run::{
     Case, Crash, Ending, Frame, Input, Invocation, Judgement, Location, Origin, Replay, Run,
     signal_name,
 };
+pub use site_index::{IndexedSite, Sighting, SiteIndex};
 pub use snapshot::{Selection, Snapshot};
 pub use spelling::{absolute_path, respelt};
 pub use store::Store;

@@ -188,3 +188,13 @@ pub fn signal_name(number: i32) -> String {
     let name = signal_hook::low_level::signal_name(number);
     name.map_or_else(|| format!("signal {number}"), str::to_owned)
 }
+
+impl Origin {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Field => "field",
+            Self::Suite => "suite",
+            Self::Explored => "explored",
+        }
+    }
+}

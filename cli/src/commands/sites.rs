@@ -1,10 +1,72 @@
 //! `culprit sites`.
 
+use std::io::{self, Write};
+use std::path::PathBuf;
 use std::process::ExitCode;
 
-#[derive(clap::Args)]
-pub struct Arguments {}
+use culprit_report::printable;
+use culprit_store::{Modules, SiteIndex};
+use serde::Serialize;
 
-pub fn execute(_: Arguments) -> anyhow::Result<ExitCode> {
-    anyhow::bail!("this build has no `sites` command")
+use crate::listing::{FormatOption, JSON_VERSION, Listing};
+
+/// List the sites and predicates in an instrumented program or library
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  culprit sites ./prog | grep parser.c")]
+pub struct Arguments {
+    /// An executable or shared library built with `culprit cc`, stripped or not
+    program: PathBuf,
+    #[command(flatten)]
+    format: FormatOption,
+}
+
+#[derive(Serialize)]
+struct Sites<'a> {
+    version: u32,
+    sites: Vec<Site<'a>>,
+}
+
+#[derive(Serialize)]
+struct Site<'a> {
+    file: &'a str,
+    line: u32,
+    column: u32,
+    function: &'a str,
+    kind: &'static str,
+    predicates: Vec<Predicate>,
+}
+
+#[derive(Serialize)]
+struct Predicate {
+    id: String,
+    text: String,
+}
+
+pub fn execute(arguments: Arguments) -> anyhow::Result<ExitCode> {
+    let units = culprit_store::respelt(&Modules::of_binary(&arguments.program)?.units());
+    let index = SiteIndex::of(&units);
+    let sites = index.sites().iter().map(|at| Site {
+        file: &at.file.path,
+        line: at.site.position.line,
+        column: at.site.position.column,
+        function: &at.function.name,
+        kind: at.site.kind.name(),
+        predicates: (at.site.predicates().iter())
+            .map(|it| Predicate { id: it.id.to_string(), text: it.text(at.site) })
+            .collect(),
+    });
+    arguments.format.print(&Sites { version: JSON_VERSION, sites: sites.collect() })?;
+    Ok(ExitCode::SUCCESS)
+}
+
+impl Listing for Sites<'_> {
+    fn write_text(&self, out: &mut impl Write) -> io::Result<()> {
+        for Site { file, line, column, function, kind, predicates } in &self.sites {
+            for Predicate { id, text } in predicates {
+                let line = format!("{id}  {kind:<6}  {file}:{line}:{column}  {function}  {text}");
+                writeln!(out, "{}", printable(&line))?;
+            }
+        }
+        Ok(())
+    }
 }

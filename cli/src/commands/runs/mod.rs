@@ -1,0 +1,69 @@
+//! `culprit runs`.
+
+mod detail;
+mod summary;
+
+use std::io::{self, Write};
+use std::process::ExitCode;
+
+use culprit_store::{Selection, Snapshot};
+use serde::Serialize;
+
+use self::summary::Summary;
+use crate::listing::{FormatOption, JSON_VERSION, Listing, counted, warn};
+use crate::options::{FailOnOption, SelectionOptions, StoreOption};
+
+/// List the stored runs, or show what held in one
+#[derive(clap::Args)]
+#[command(after_help = "Examples:\n  culprit runs | grep failing\n  culprit runs 9f2c41d0")]
+pub struct Arguments {
+    /// The start of a run's id, or its whole name
+    id: Option<String>,
+    #[command(flatten)]
+    store: StoreOption,
+    #[command(flatten)]
+    fail_on: FailOnOption,
+    #[command(flatten)]
+    selection: SelectionOptions,
+    #[command(flatten)]
+    format: FormatOption,
+}
+
+#[derive(Serialize)]
+struct Runs<'a> {
+    version: u32,
+    runs: Vec<Summary<'a>>,
+}
+
+pub fn execute(arguments: Arguments) -> anyhow::Result<ExitCode> {
+    let rule = arguments.fail_on.rule();
+    let selection = Selection { every_build: true, rule, ..arguments.selection.selection() };
+    let snapshot = arguments.store.open()?.snapshot(&selection)?;
+    warn(snapshot.warnings());
+    match &arguments.id {
+        Some(wanted) => detail::show(&snapshot, wanted, &arguments.format)?,
+        None => list(&snapshot, &arguments.format)?,
+    }
+    Ok(ExitCode::SUCCESS)
+}
+
+fn list(snapshot: &Snapshot, format: &FormatOption) -> anyhow::Result<()> {
+    let mut runs = snapshot.runs()?;
+    if runs.is_empty() {
+        let store = snapshot.store().path().display();
+        warn(&[format!("{store} has no runs. Run an instrumented program, or use `culprit run`.")]);
+    }
+    runs.sort_by(|a, b| (&a.name, a.started, a.id).cmp(&(&b.name, b.started, b.id)));
+    let runs = runs.iter().map(|run| Summary::of(run, snapshot.rule())).collect();
+    Ok(format.print(&Runs { version: JSON_VERSION, runs })?)
+}
+
+impl Listing for Runs<'_> {
+    fn write_text(&self, out: &mut impl Write) -> io::Result<()> {
+        self.runs.iter().try_for_each(|run| run.write_line(out))?;
+        let count = |outcome| self.runs.iter().filter(|run| run.outcome == outcome).count();
+        let [passing, failing, excluded] = ["passing", "failing", "excluded"].map(count);
+        let total = counted(self.runs.len(), "run");
+        writeln!(out, "{total}: {passing} passing, {failing} failing, {excluded} excluded")
+    }
+}

@@ -1,0 +1,67 @@
+//! The options that several commands share.
+
+use std::path::{Path, PathBuf};
+
+use culprit_format::names::{DEFAULT_STORE, STORE_VARIABLE};
+use culprit_store::{FailureRule, Selection, Store};
+
+#[derive(clap::Args)]
+pub struct StoreOption {
+    /// The folder of runs [default: $CULPRIT_STORE, then ./culprit.out]
+    #[arg(long, value_name = "DIR")]
+    store: Option<PathBuf>,
+}
+
+impl StoreOption {
+    pub fn path(&self) -> PathBuf {
+        // `off` tells programs to record nothing. It names no folder.
+        let from_environment = std::env::var_os(STORE_VARIABLE)
+            .filter(|value| !value.is_empty() && value != "off")
+            .map(PathBuf::from);
+        self.store.clone().or(from_environment).unwrap_or_else(|| Path::new(DEFAULT_STORE).into())
+    }
+
+    /// Creates the store if it is absent.
+    pub fn open(&self) -> anyhow::Result<Store> {
+        Ok(Store::create(self.path())?)
+    }
+}
+
+#[derive(clap::Args)]
+pub struct FailOnOption {
+    /// What fails a run besides a crash or rejected output: any of exit, timeout and killed, with
+    /// commas, or just crash [default: the store's rule]
+    #[arg(long, value_name = "LIST")]
+    fail_on: Vec<FailureRule>,
+}
+
+impl FailOnOption {
+    /// `None` if the option was not given.
+    pub fn rule(&self) -> Option<FailureRule> {
+        self.fail_on.iter().copied().reduce(|a, b| FailureRule {
+            exit: a.exit || b.exit,
+            timeout: a.timeout || b.timeout,
+            killed: a.killed || b.killed,
+        })
+    }
+}
+
+#[derive(clap::Args)]
+pub struct SelectionOptions {
+    /// Use only the runs of this build: the start of its id, or several with commas
+    #[arg(long, value_name = "ID")]
+    build: Option<String>,
+    /// The unstripped copy of a stripped program or library; may be repeated
+    #[arg(long, value_name = "PATH")]
+    binary: Vec<PathBuf>,
+}
+
+impl SelectionOptions {
+    pub fn selection(&self) -> Selection {
+        Selection {
+            build: self.build.clone(),
+            binaries: self.binary.clone(),
+            ..Selection::default()
+        }
+    }
+}
