@@ -1,1 +1,25 @@
 //! Runs instrumented programs: suites, exploration and forcing experiments.
+//!
+//! A [`Suite`] turns what the user named into an invocation and its cases. An [`Executor`] runs one
+//! [`Job`] at a time and returns its judged record; a [`Pool`] spreads jobs over several. A
+//! [`Replayer`] turns stored runs back into cases.
+
+mod case;
+mod ctest;
+mod error;
+mod execute;
+mod pool;
+mod program;
+mod replay;
+mod stop;
+mod suite;
+mod verify;
+
+pub use case::NamedCase;
+pub use error::{Error, Result};
+pub use execute::{Execution, Executor, Job, Limits, Options};
+pub use pool::Pool;
+pub use replay::Replayer;
+pub use stop::Stop;
+pub use suite::{CaseSource, Recorder, Shard, Suite, Tally, Target};
+pub use verify::{Change, Replayed, Verification};

@@ -160,3 +160,10 @@ impl Store {
 fn id_of(invocation: &Invocation) -> InvocationId {
     InvocationId(xxh3_64(&files::seal(INVOCATIONS.magic, invocation)))
 }
+
+impl Invocation {
+    /// What [`crate::Writer::add_invocation`] will return for it.
+    pub fn id(&self) -> InvocationId {
+        id_of(self)
+    }
+}

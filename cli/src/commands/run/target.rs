@@ -1,0 +1,116 @@
+//! The options that say what to run, and how.
+
+use std::ffi::OsString;
+use std::num::NonZeroUsize;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use anyhow::Context;
+use culprit_runner::{Options, Pool, Shard, Stop, Suite, Target};
+use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "What to run")]
+pub struct TargetOptions {
+    /// An input file, a folder of them, or an AFL++ output folder; may be repeated
+    #[arg(long, value_name = "PATH", num_args = 1..)]
+    pub inputs: Vec<PathBuf>,
+
+    /// Cases as JSON Lines, each with any of `name`, `args`, `env` and `stdin`
+    #[arg(long, value_name = "FILE")]
+    pub cases: Option<PathBuf>,
+
+    /// Run each CTest test of this build folder, and take CTest's verdict
+    #[arg(long, value_name = "BUILD_DIR")]
+    #[arg(conflicts_with_all = ["inputs", "cases", "expect", "oracle", "cwd", "command"])]
+    pub ctest: Option<PathBuf>,
+
+    /// A folder with each input's right standard output, under the input's file name
+    #[arg(long, value_name = "DIR")]
+    pub expect: Option<PathBuf>,
+
+    /// Judge each run by `CMD INPUT_FILE STDOUT_FILE STATUS`: 0 passes, 125 excludes, others fail
+    #[arg(long, value_name = "CMD")]
+    pub oracle: Option<OsString>,
+
+    /// The folder to run the command in
+    #[arg(long, value_name = "DIR")]
+    pub cwd: Option<PathBuf>,
+
+    /// End a run after this long, such as 500ms or 2m [default: 10s; 25m with no inputs or cases]
+    #[arg(long, value_name = "T", value_parser = duration)]
+    pub timeout: Option<Duration>,
+
+    /// Run only the Kth of N equal shares of the cases, counting from 1
+    #[arg(long, value_name = "K/N")]
+    pub shard: Option<Shard>,
+
+    /// The command. `@@` stands for the input file; without it the input is standard input
+    #[arg(last = true, value_name = "COMMAND", required_unless_present = "ctest")]
+    pub command: Vec<OsString>,
+}
+
+impl TargetOptions {
+    pub fn suite(&self, store: &Path) -> culprit_runner::Result<Suite> {
+        Suite::new(&Target {
+            command: self.command.clone(),
+            inputs: self.inputs.clone(),
+            cases: self.cases.clone(),
+            ctest: self.ctest.clone(),
+            expect: self.expect.clone(),
+            oracle: self.oracle.clone(),
+            directory: self.cwd.clone(),
+            timeout: self.timeout,
+            shard: self.shard,
+            store: Some(store.into()),
+        })
+    }
+}
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "How to run it")]
+pub struct WorkerOptions {
+    /// How many runs at once [default: one for each core; 1 for CTest]
+    #[arg(short, long, value_name = "N")]
+    pub jobs: Option<NonZeroUsize>,
+
+    /// Start the program anew for each run, instead of forking it
+    #[arg(long)]
+    pub no_fork_server: bool,
+}
+
+impl WorkerOptions {
+    /// How many workers to run a suite's cases with.
+    pub fn count(&self, suite: &Suite) -> usize {
+        let asked = self.jobs.map_or_else(|| Pool::default_workers(&suite.invocation), usize::from);
+        if suite.independent { asked } else { 1 }
+    }
+
+    pub fn options(&self, stop: &Stop) -> Options {
+        Options { fork_server: !self.no_fork_server, stop: stop.clone(), ..Options::default() }
+    }
+}
+
+/// A stop that Ctrl-C, SIGTERM and a hang-up set. A second Ctrl-C ends us at once.
+pub fn stop_on_interrupt() -> anyhow::Result<Stop> {
+    let stop = Stop::new();
+    signal_hook::flag::register_conditional_default(SIGINT, stop.flag())
+        .context("cannot catch Ctrl-C")?;
+    // `nohup` has us ignore hang-ups, so they are caught only at a terminal.
+    let at_terminal = std::io::IsTerminal::is_terminal(&std::io::stderr());
+    for signal in [SIGINT, SIGTERM].into_iter().chain(at_terminal.then_some(SIGHUP)) {
+        signal_hook::flag::register(signal, stop.flag()).context("cannot catch Ctrl-C")?;
+    }
+    Ok(stop)
+}
+
+/// A time above zero. A bare number is seconds.
+pub fn duration(text: &str) -> Result<Duration, String> {
+    const LONGEST: Duration = Duration::from_secs(365 * 24 * 3600);
+    let time = match text.parse() {
+        Ok(seconds) => Duration::try_from_secs_f64(seconds).ok(),
+        Err(_) => humantime::parse_duration(text).ok(),
+    };
+    time.filter(|time| !time.is_zero() && *time <= LONGEST)
+        .ok_or_else(|| "write a time above 0 and up to a year, such as 500ms, 10s or 2m".into())
+}

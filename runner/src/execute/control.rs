@@ -1,0 +1,53 @@
+//! The block of memory through which a worker steers its programs.
+
+use std::fs::File;
+
+use culprit_format::VERSION;
+use culprit_format::control::{Control, MAGIC};
+use memmap2::MmapMut;
+use rustix::fs::{MemfdFlags, SealFlags, fcntl_add_seals, memfd_create};
+
+use super::process::path_of;
+use crate::error::Doing;
+use crate::{Error, Job, Result};
+
+pub struct ControlBlock {
+    file: File,
+    memory: MmapMut,
+}
+
+impl ControlBlock {
+    pub fn new() -> Result<Self> {
+        let make = || -> std::io::Result<Self> {
+            let flags = MemfdFlags::CLOEXEC | MemfdFlags::ALLOW_SEALING;
+            let file = File::from(memfd_create("culprit-control", flags)?);
+            file.set_len(size_of::<Control>() as u64)?;
+            fcntl_add_seals(&file, SealFlags::SHRINK | SealFlags::GROW)?;
+            // SAFETY: the seals fix its size. Programs write to it only while we wait for them,
+            // and any bytes are a valid `Control`.
+            let memory = unsafe { MmapMut::map_mut(&file)? };
+            Ok(Self { file, memory })
+        };
+        make().doing("share memory with the program")
+    }
+
+    pub fn path(&self) -> String {
+        path_of(&self.file)
+    }
+
+    pub fn get(&mut self) -> &mut Control {
+        bytemuck::from_bytes_mut(&mut self.memory)
+    }
+
+    /// Sets all that a run reads or counts, since the run before may have scribbled on it.
+    pub fn prepare(&mut self, job: &Job) -> Result<()> {
+        let control = self.get();
+        let forces = control.forces.get_mut(..job.forces.len());
+        forces.ok_or(Error::TooManyForces(job.forces.len()))?.copy_from_slice(job.forces);
+        control.force_count = job.forces.len() as u32;
+        (control.magic, control.version) = (MAGIC, VERSION);
+        (control.force_from, control.force_until) = (job.force_window.start, job.force_window.end);
+        (control.forcible, control.files_made, control.offer.open) = (0, 0, 0);
+        Ok(())
+    }
+}

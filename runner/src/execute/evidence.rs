@@ -1,0 +1,125 @@
+//! What a command's processes left in the worker's store, and how the command truly ended.
+
+use std::fs;
+use std::os::unix::process::ExitStatusExt;
+use std::path::{Path, PathBuf};
+
+use culprit_format::names::{DUMPS_FOLDER, MODULES_FOLDER};
+use culprit_store::{Ending, Loose, Modules, Record, Run, RunId};
+
+use super::process::Finish;
+use super::server::SharedDump;
+use super::watch::Cut;
+use super::workspace::remove;
+use crate::Result;
+use crate::error::Doing;
+
+const FAULT_SIGNALS: [i32; 7] = [
+    libc::SIGSEGV,
+    libc::SIGBUS,
+    libc::SIGILL,
+    libc::SIGFPE,
+    libc::SIGABRT,
+    libc::SIGTRAP,
+    libc::SIGSYS,
+];
+/// A shell's status for a command that a signal ended is this plus the signal's number.
+pub const SHELL_SIGNAL_BASE: i32 = 128;
+
+/// The store that only this worker's programs write to.
+pub struct PrivateStore {
+    path: PathBuf,
+    pub dumps: PathBuf,
+    tables: PathBuf,
+    modules: Modules,
+}
+
+#[derive(Default)]
+pub struct Evidence {
+    pub processes: Vec<Record>,
+    pub marked: Vec<Record>,
+    pub damage: Option<String>,
+}
+
+impl Evidence {
+    /// A program that overwrites its own dump spoils that run, and no other.
+    fn of(loose: culprit_store::Result<Loose>) -> Self {
+        match loose {
+            Ok(Loose { processes, marked }) => Self { processes, marked, damage: None },
+            Err(error) => Self { damage: Some(error.to_string()), ..Self::default() },
+        }
+    }
+
+    /// One record of all the processes, described by `run`, and the marked runs, tied to it.
+    pub fn into_records(self, mut run: Run) -> (Record, Vec<Record>) {
+        let Self { mut processes, mut marked, .. } = self;
+        for (order, Record { run: mark, .. }) in (0..).zip(&mut marked) {
+            if mark.ending == Ending::Unfinished && !matches!(run.ending, Ending::Exit(_)) {
+                mark.ending = run.ending;
+            }
+            // A server's children all inherit its id and its starting time.
+            (mark.id, mark.started) = (RunId::random(), run.started + order);
+            (mark.origin, mark.replay) = (run.origin, run.replay.clone());
+        }
+        // A crash that a test framework caught ends its marked run, but not the command.
+        let mut endings = processes.iter().map(|process| process.run.ending);
+        run.ending = endings.find(|ending| ending.is_crash()).unwrap_or(run.ending);
+        processes.extend_from_slice(&marked);
+        let Some(combined) = Record::combine(processes) else {
+            return (Record { run, units: Vec::new(), failed_at: None }, marked);
+        };
+        (run.modules, run.crash) = (combined.run.modules.clone(), combined.run.crash.clone());
+        (Record { run, ..combined }, marked)
+    }
+}
+
+impl PrivateStore {
+    pub fn create(path: &Path, modules: Modules) -> Result<Self> {
+        let (dumps, tables) = (path.join(DUMPS_FOLDER), path.join(MODULES_FOLDER));
+        for folder in [&dumps, &tables] {
+            fs::create_dir_all(folder).on_file("make", folder)?;
+        }
+        Ok(Self { path: path.into(), dumps, tables, modules })
+    }
+
+    /// Reads a served run that made no files.
+    pub fn read_served(&self, dump: &SharedDump) -> Evidence {
+        let process = self.modules.read_dump(dump.bytes(), &self.tables);
+        Evidence::of(process.map(|process| Loose { processes: vec![process], marked: Vec::new() }))
+    }
+
+    /// Reads a run and removes its files. The dumps of servers stay, and `idle` ones are no part of it.
+    pub fn take(&self, served: Option<&SharedDump>, idle: &[&SharedDump]) -> Result<Evidence> {
+        let mut evidence = Evidence::of(self.modules.read_folder(&self.path));
+        evidence.processes.retain(|process| idle.iter().all(|dump| dump.run != process.run.id));
+        evidence.processes.sort_by_key(|process| process.run.started);
+        for entry in fs::read_dir(&self.dumps).on_file("read", &self.dumps)?.flatten() {
+            let path = entry.path();
+            if idle.iter().chain(&served).all(|dump| dump.path != path) {
+                remove(&path)?;
+            }
+        }
+        Ok(evidence)
+    }
+}
+
+/// How a command ended, unless one of its processes recorded a crash. `children` are the endings
+/// in the dumps of the processes under a script.
+pub fn ending_of(finish: &Finish, children: &[Ending]) -> Ending {
+    let by_signal = |signal| match FAULT_SIGNALS.contains(&signal) {
+        true => Ending::Signal(signal),
+        false => Ending::Killed(signal),
+    };
+    match (finish.cut, finish.status.code()) {
+        (Some(Cut::Timeout), _) => Ending::Timeout,
+        (Some(Cut::Limit | Cut::Stopped), _) => Ending::Killed(libc::SIGKILL),
+        (None, None) => by_signal(finish.status.signal().unwrap_or(libc::SIGKILL)),
+        (None, Some(status)) => {
+            let signal = status - SHELL_SIGNAL_BASE;
+            let died =
+                |&child: &Ending| child == Ending::Unfinished || child == Ending::Killed(signal);
+            let is_passed_on = (1..libc::SIGRTMIN()).contains(&signal) && children.iter().any(died);
+            if is_passed_on { by_signal(signal) } else { Ending::Exit(status) }
+        }
+    }
+}

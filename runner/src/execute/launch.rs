@@ -1,0 +1,112 @@
+//! The command line and environment of a run.
+
+use std::env;
+use std::ffi::{OsStr, OsString};
+use std::fs::File;
+use std::io::Seek;
+use std::os::unix::ffi::{OsStrExt, OsStringExt};
+use std::os::unix::fs::FileExt;
+use std::os::unix::process::CommandExt;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+
+use rustix::fs::{MemfdFlags, memfd_create};
+
+use super::process;
+use crate::Result;
+use crate::error::Doing;
+
+pub const INPUT_MARK: &str = "@@";
+
+/// Each sanitizer's variable and our defaults for it, which the user's own options override.
+const SANITIZER_DEFAULTS: [(&str, &str); 4] = [
+    ("ASAN_OPTIONS", "detect_leaks=0:print_legend=0:"),
+    ("UBSAN_OPTIONS", ""),
+    ("MSAN_OPTIONS", ""),
+    ("TSAN_OPTIONS", ""),
+];
+/// Nobody reads the report, and a symbolizer takes a hundred times as long as a run.
+const SANITIZER_OVERRIDES: &str = ":symbolize=0";
+
+/// What all of an executor's runs are started with.
+pub struct Launch {
+    pub program: PathBuf,
+    /// The program as the user named it.
+    pub name: OsString,
+    pub directory: PathBuf,
+    /// Those that tie the program to us, which no case may change.
+    pub variables: Vec<(&'static str, OsString)>,
+    pub file_size: Option<u64>,
+    pub stdin: StandardInput,
+}
+
+impl Launch {
+    pub fn command(&self, arguments: &[OsString], env: &[(OsString, OsString)]) -> Result<Command> {
+        let mut command = Command::new(&self.program);
+        command.arg0(&self.name).args(arguments).current_dir(&self.directory);
+        command.stdin(self.stdin.share()?).env("PWD", &self.directory).envs(env.iter().cloned());
+        for (variable, defaults) in SANITIZER_DEFAULTS {
+            let listed = env.iter().rfind(|(name, _)| name == variable);
+            let own = listed.map(|(_, options)| options.clone()).or_else(|| env::var_os(variable));
+            let options = [defaults.into(), own.unwrap_or_default(), SANITIZER_OVERRIDES.into()];
+            command.env(variable, OsString::from_iter(options));
+        }
+        command.envs(self.variables.iter().cloned());
+        process::confine(&mut command, self.file_size);
+        Ok(command)
+    }
+}
+
+/// A file in memory that every run reads from its start.
+pub struct StandardInput {
+    writer: File,
+    /// Shares its position with the program's descriptor 0.
+    reader: File,
+    is_empty: bool,
+}
+
+impl StandardInput {
+    pub fn new() -> Result<Self> {
+        let action = "make a file for standard input";
+        let writer = File::from(memfd_create("culprit-input", MemfdFlags::CLOEXEC).doing(action)?);
+        let reader = File::open(process::path_of(&writer)).doing(action)?;
+        Ok(Self { writer, reader, is_empty: true })
+    }
+
+    pub fn set(&mut self, contents: &[u8]) -> Result<()> {
+        if self.is_empty && contents.is_empty() {
+            return Ok(());
+        }
+        self.is_empty = contents.is_empty();
+        self.writer
+            .write_all_at(contents, 0)
+            .and_then(|()| self.writer.set_len(contents.len() as u64))
+            .and_then(|()| self.reader.rewind())
+            .doing("write the program's standard input")
+    }
+
+    fn share(&self) -> Result<Stdio> {
+        self.reader.try_clone().map(Stdio::from).doing("share standard input")
+    }
+}
+
+fn find_mark(bytes: &[u8]) -> Option<usize> {
+    bytes.windows(INPUT_MARK.len()).position(|window| window == INPUT_MARK.as_bytes())
+}
+
+/// Whether the command takes its input as a file, and not on standard input.
+pub fn names_input(command: &[OsString]) -> bool {
+    command.iter().skip(1).any(|word| find_mark(word.as_bytes()).is_some())
+}
+
+/// `word` with `input` for each `@@`, as in `--file=@@`.
+pub fn substitute(word: &OsStr, input: &Path) -> OsString {
+    let (mut done, mut rest) = (Vec::new(), word.as_bytes());
+    while let Some(position) = find_mark(rest) {
+        done.extend_from_slice(&rest[..position]);
+        done.extend_from_slice(input.as_os_str().as_bytes());
+        rest = &rest[position + INPUT_MARK.len()..];
+    }
+    done.extend_from_slice(rest);
+    OsString::from_vec(done)
+}

@@ -1,0 +1,85 @@
+//! The files that `--inputs` names.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use crate::error::Doing;
+use crate::{Error, Result};
+
+/// The folders of one AFL++ instance that hold inputs worth running. Its hangs are not.
+const AFL_FOLDERS: [&str; 2] = ["crashes", "queue"];
+/// AFL++ puts this note beside the crashes.
+const AFL_NOTE: &str = "README.txt";
+
+/// The file itself, or those in the folder and below it, in order of name. `skipped` are canonical
+/// folders that hold no inputs, such as the store.
+pub fn find(path: &Path, skipped: &[PathBuf]) -> Result<Vec<PathBuf>> {
+    if !path.metadata().on_file("read the inputs", path)?.is_dir() {
+        return Ok(vec![path.into()]);
+    }
+    let mut files = Vec::new();
+    let mut search = Search { skipped, above: Vec::new(), files: &mut files };
+    search.folder(path)?;
+    if files.is_empty() { Err(Error::NoInputs(path.into())) } else { Ok(files) }
+}
+
+struct Search<'a> {
+    skipped: &'a [PathBuf],
+    /// The canonical folders that we are in, so that a link to one is not followed for ever.
+    above: Vec<PathBuf>,
+    files: &'a mut Vec<PathBuf>,
+}
+
+impl Search<'_> {
+    fn folder(&mut self, folder: &Path) -> Result<()> {
+        let canonical = folder.canonicalize().on_file("read the inputs", folder)?;
+        let is_named = self.above.is_empty();
+        if self.above.contains(&canonical) || !is_named && self.skipped.contains(&canonical) {
+            return Ok(());
+        }
+        self.above.push(canonical);
+        let (mut files, mut folders) = list(folder).on_file("read the inputs", folder)?;
+        if is_afl_instance(folder) {
+            files.clear();
+            folders.retain(|path| AFL_FOLDERS.iter().any(|name| path.ends_with(name)));
+        } else if folders.iter().any(|path| is_afl_instance(path)) {
+            files.clear();
+        } else if files.iter().any(|path| is_afl_input(path)) {
+            files.retain(|path| !path.ends_with(AFL_NOTE));
+        }
+        self.files.append(&mut files);
+        folders.iter().try_for_each(|folder| self.folder(folder))?;
+        self.above.pop();
+        Ok(())
+    }
+}
+
+/// A folder's files and folders, sorted, without hidden ones, devices and broken links.
+fn list(folder: &Path) -> std::io::Result<(Vec<PathBuf>, Vec<PathBuf>)> {
+    let (mut files, mut folders) = (Vec::new(), Vec::new());
+    for entry in fs::read_dir(folder)? {
+        let entry = entry?;
+        let (path, kind) = (entry.path(), entry.file_type()?);
+        if entry.file_name().as_encoded_bytes().starts_with(b".") {
+            continue;
+        } else if kind.is_file() || path.is_file() {
+            files.push(path);
+        } else if path.is_dir() {
+            folders.push(path);
+        }
+    }
+    files.sort_unstable_by(|a, b| a.as_os_str().cmp(b.as_os_str()));
+    folders.sort_unstable();
+    Ok((files, folders))
+}
+
+fn is_afl_instance(folder: &Path) -> bool {
+    let has = |name| folder.join(name).exists();
+    has("queue") && (has("fuzzer_stats") || has("plot_data") || has("crashes") && has("hangs"))
+}
+
+/// Copies often have `_` for `:`, which some file systems refuse.
+fn is_afl_input(path: &Path) -> bool {
+    let name = path.file_name().unwrap_or_default().as_encoded_bytes();
+    name.starts_with(b"id:") || name.starts_with(b"id_")
+}

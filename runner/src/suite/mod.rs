@@ -1,0 +1,224 @@
+//! From what the user asked to run, to an invocation and its cases.
+
+mod cases;
+mod inputs;
+mod recorder;
+
+use std::collections::HashSet;
+use std::ffi::{OsStr, OsString};
+use std::os::unix::ffi::{OsStrExt, OsStringExt};
+use std::path::{self, Path, PathBuf};
+use std::str::FromStr;
+use std::time::Duration;
+
+use culprit_store::{Case, Input, Invocation};
+
+pub use self::recorder::{Recorder, Tally};
+use crate::case::read_file;
+use crate::error::Doing;
+use crate::execute::{INPUT_MARK, Oracle, expected_file, names_input};
+use crate::program::{Program, is_path};
+use crate::{Error, NamedCase, Result, ctest};
+
+const CASE_TIMEOUT: Duration = Duration::from_secs(10);
+/// For a command that is a whole test suite, and for CTest's tests. It is CTest's own default.
+const SUITE_TIMEOUT: Duration = Duration::from_secs(1500);
+
+/// What to run, as the user put it. Paths are relative to our own working folder.
+#[derive(Clone, Debug, Default)]
+pub struct Target {
+    pub command: Vec<OsString>,
+    pub inputs: Vec<PathBuf>,
+    pub cases: Option<PathBuf>,
+    pub ctest: Option<PathBuf>,
+    pub expect: Option<PathBuf>,
+    pub oracle: Option<OsString>,
+    pub directory: Option<PathBuf>,
+    pub timeout: Option<Duration>,
+    pub shard: Option<Shard>,
+    /// The store, whose files are no inputs even if it lies among them.
+    pub store: Option<PathBuf>,
+}
+
+/// Every `count`th case, from the `number`th on.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Shard {
+    number: usize,
+    count: usize,
+}
+
+impl FromStr for Shard {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        let parse = || {
+            let (number, count) = text.split_once('/')?;
+            let (number, count) = (number.parse().ok()?, count.parse().ok()?);
+            (1..=count).contains(&number).then_some(Self { number, count })
+        };
+        parse().ok_or("write K/N with K from 1 to N, such as 2/4")
+    }
+}
+
+/// A case whose input is read only when it is needed, since a suite may not fit in memory.
+#[derive(Clone, Debug)]
+pub enum CaseSource {
+    File {
+        name: String,
+        path: PathBuf,
+    },
+    /// From the cases file, so its arguments and variables may be varied.
+    Listed(NamedCase),
+    /// A CTest test, or the command alone.
+    Bare(String),
+}
+
+impl CaseSource {
+    pub fn name(&self) -> &str {
+        match self {
+            Self::File { name, .. } | Self::Listed(NamedCase { name, .. }) | Self::Bare(name) => {
+                name
+            }
+        }
+    }
+
+    pub fn path(&self) -> Option<&Path> {
+        if let Self::File { path, .. } = self { Some(path) } else { None }
+    }
+
+    pub fn load(&self) -> Result<NamedCase> {
+        Ok(match self {
+            Self::File { name, path } => {
+                let bytes = read_file(path)?;
+                let input = Some(Input::new(Some(path.clone()), &bytes));
+                let case = Case { input, ..Case::default() };
+                NamedCase { name: name.clone(), case, input: Some(bytes), on_disk: true }
+            }
+            Self::Listed(case) => case.clone(),
+            Self::Bare(name) => NamedCase { name: name.clone(), ..NamedCase::default() },
+        })
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Suite {
+    pub invocation: Invocation,
+    /// Empty only for a shard that got none.
+    pub cases: Vec<CaseSource>,
+    /// Whether its cases may run beside each other.
+    pub independent: bool,
+}
+
+impl Suite {
+    /// Finds the cases, and reports what would stop them from running before any does.
+    pub fn new(target: &Target) -> Result<Self> {
+        let mut suite = match &target.ctest {
+            Some(build) => Self::of_ctest(build, target.timeout)?,
+            None => Self::of_command(target)?,
+        };
+        if let Some(Shard { number, count }) = target.shard {
+            suite.cases = suite.cases.into_iter().skip(number - 1).step_by(count).collect();
+        }
+        if let Some(folder) = &suite.invocation.expect {
+            for case in &suite.cases {
+                expected_file(folder, case.name(), case.path())?;
+            }
+        }
+        Ok(suite)
+    }
+
+    fn of_ctest(build: &Path, timeout: Option<Duration>) -> Result<Self> {
+        let directory = existing_folder("find the build folder", build)?;
+        let tests = ctest::list(&directory)?;
+        let invocation = Invocation {
+            command: vec![ctest::PROGRAM.into()],
+            ctest: Some(directory.clone()),
+            directory,
+            timeout: timeout.unwrap_or(SUITE_TIMEOUT),
+            expect: None,
+            oracle: None,
+        };
+        let cases = tests.names.into_iter().map(CaseSource::Bare).collect();
+        Ok(Self { invocation, cases, independent: tests.independent })
+    }
+
+    fn of_command(target: &Target) -> Result<Self> {
+        let here = existing_folder("work in", Path::new("."))?;
+        let directory = existing_folder("work in", target.directory.as_ref().unwrap_or(&here))?;
+        let expect = target.expect.as_ref();
+        let expect = expect.map(|folder| existing_folder("read --expect", folder)).transpose()?;
+        let store = target.store.as_ref().and_then(|store| store.canonicalize().ok());
+        let skipped: Vec<_> = expect.iter().cloned().chain(store).collect();
+
+        let mut cases = input_files(&target.inputs, &skipped)?;
+        let has_files = !cases.is_empty();
+        if let Some(path) = &target.cases {
+            cases.extend(cases::read(path)?.into_iter().map(CaseSource::Listed));
+        }
+        let mut command = anchored(target.command.clone(), &directory, &here);
+        let program =
+            Program::find("the command", command.first().ok_or(Error::NoCommand)?, &directory)?;
+        if has_files && !names_input(&command) && program.is_libfuzzer() {
+            command.push(INPUT_MARK.into());
+        }
+        let timeout = if cases.is_empty() { SUITE_TIMEOUT } else { CASE_TIMEOUT };
+        if cases.is_empty() {
+            cases.push(CaseSource::Bare(name_of(Path::new(&target.command[0]))));
+        }
+        let lacks_input = |case: &&CaseSource| {
+            matches!(case, CaseSource::Bare(_) | CaseSource::Listed(NamedCase { input: None, .. }))
+        };
+        if let Some(case) = cases.iter().find(lacks_input).filter(|_| names_input(&command)) {
+            return Err(Error::NoInput(case.name().into()));
+        }
+        let oracle = target.oracle.as_ref();
+        let oracle = oracle.map(|oracle| anchored_oracle(oracle, &directory, &here)).transpose()?;
+        let timeout = target.timeout.unwrap_or(timeout);
+        let invocation = Invocation { command, directory, timeout, expect, oracle, ctest: None };
+        Ok(Self { invocation, cases, independent: true })
+    }
+}
+
+fn input_files(paths: &[PathBuf], skipped: &[PathBuf]) -> Result<Vec<CaseSource>> {
+    let here = std::env::current_dir().doing("find the working folder")?;
+    let mut seen = HashSet::new();
+    let mut cases = Vec::new();
+    for named in paths {
+        for file in inputs::find(named, skipped)? {
+            let path: PathBuf = here.join(&file).components().collect();
+            if seen.insert(path.clone().into_os_string()) {
+                cases.push(CaseSource::File { name: name_of(&file), path });
+            }
+        }
+    }
+    Ok(cases)
+}
+
+/// A path as the user typed it, without a leading `./` or doubled slashes.
+fn name_of(path: &Path) -> String {
+    let parts = path.components().filter(|part| *part != path::Component::CurDir);
+    parts.collect::<PathBuf>().to_string_lossy().into_owned()
+}
+
+fn existing_folder(action: &'static str, path: &Path) -> Result<PathBuf> {
+    path.join(".").read_dir().and_then(|_| path.canonicalize()).on_file(action, path)
+}
+
+/// A command that was typed `here`, to be run in `directory`. A relative program is looked for in
+/// both, in `directory` first.
+fn anchored(mut command: Vec<OsString>, directory: &Path, here: &Path) -> Vec<OsString> {
+    if let Some(name) = command.first_mut()
+        && is_path(name)
+        && !directory.join(&name).exists()
+        && here.join(&name).exists()
+    {
+        *name = here.join(&name).components().collect::<PathBuf>().into();
+    }
+    command
+}
+
+fn anchored_oracle(oracle: &OsStr, directory: &Path, here: &Path) -> Result<OsString> {
+    let words = anchored(Oracle::words(oracle, here)?, directory, here);
+    let joined = shlex::bytes::try_join(words.iter().map(|word| word.as_bytes()));
+    joined.map(OsString::from_vec).map_err(|_| Error::BadOracle(oracle.display().to_string()))
+}
