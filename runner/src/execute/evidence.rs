@@ -50,6 +50,19 @@ impl Evidence {
         }
     }
 
+    /// How the processes ended, for a command whose own status says nothing of them.
+    pub fn worst_ending(&self) -> Ending {
+        let endings = self.processes.iter().chain(&self.marked).map(|record| record.run.ending);
+        let rank = |ending: &Ending| match ending {
+            Ending::Signal(_) | Ending::Sanitizer => 0,
+            Ending::Killed(_) | Ending::Timeout => 1,
+            Ending::Exit(0) => 3,
+            Ending::Exit(_) | Ending::Marked { failed: true } => 2,
+            Ending::Marked { failed: false } | Ending::Unfinished => 4,
+        };
+        endings.min_by_key(rank).unwrap_or(Ending::Unfinished)
+    }
+
     /// One record of all the processes, described by `run`, and the marked runs, tied to it.
     pub fn into_records(self, mut run: Run) -> (Record, Vec<Record>) {
         let Self { mut processes, mut marked, .. } = self;
@@ -103,9 +116,9 @@ impl PrivateStore {
     }
 }
 
-/// How a command ended, unless one of its processes recorded a crash. `children` are the endings
-/// in the dumps of the processes under a script.
-pub fn ending_of(finish: &Finish, children: &[Ending]) -> Ending {
+/// How a command ended, unless one of its processes recorded a crash. `children` are the
+/// processes under a script.
+pub fn ending_of(finish: &Finish, children: &[Record]) -> Ending {
     let by_signal = |signal| match FAULT_SIGNALS.contains(&signal) {
         true => Ending::Signal(signal),
         false => Ending::Killed(signal),
@@ -116,8 +129,9 @@ pub fn ending_of(finish: &Finish, children: &[Ending]) -> Ending {
         (None, None) => by_signal(finish.status.signal().unwrap_or(libc::SIGKILL)),
         (None, Some(status)) => {
             let signal = status - SHELL_SIGNAL_BASE;
-            let died =
-                |&child: &Ending| child == Ending::Unfinished || child == Ending::Killed(signal);
+            let died = |child: &Record| {
+                [Ending::Unfinished, Ending::Killed(signal)].contains(&child.run.ending)
+            };
             let is_passed_on = (1..libc::SIGRTMIN()).contains(&signal) && children.iter().any(died);
             if is_passed_on { by_signal(signal) } else { Ending::Exit(status) }
         }

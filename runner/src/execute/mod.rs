@@ -165,9 +165,10 @@ impl Executor {
         if self.options.scratch && finish.overflowed {
             finish.cut = Some(Cut::Limit);
         }
-        let children = evidence.processes.iter().filter(|_| self.is_script);
-        run.ending =
-            ending_of(&finish, &children.map(|child| child.run.ending).collect::<Vec<_>>());
+        run.ending = match self.invocation.ctest {
+            Some(_) if finish.cut.is_none() => evidence.worst_ending(),
+            _ => ending_of(&finish, if self.is_script { &evidence.processes } else { &[] }),
+        };
         let damage = evidence.damage.take();
         let (mut record, mut marked) = evidence.into_records(run);
 
