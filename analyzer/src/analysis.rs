@@ -1,7 +1,7 @@
 //! The entry points: each runs the phases and takes what it needs from them.
 
 use culprit_format::sites::PredicateId;
-use culprit_store::{FailureRule, Location, Snapshot};
+use culprit_store::{Location, Snapshot};
 use rustc_hash::FxHashSet;
 
 use crate::diagnosis::Diagnosis;
@@ -24,8 +24,6 @@ pub struct Options {
     pub top: usize,
     /// Predicates to list wherever they rank.
     pub include: Vec<PredicateId>,
-    /// Replaces the store's own rule.
-    pub rule: Option<FailureRule>,
     /// How much distance from the crash counts.
     pub falloff: Falloff,
 }
@@ -36,7 +34,6 @@ impl Default for Options {
             metric: Metric::default(),
             top: 10,
             include: Vec::new(),
-            rule: None,
             falloff: Falloff::default(),
         }
     }
@@ -44,7 +41,7 @@ impl Default for Options {
 
 /// Ranks a store's predicates and lines, and tells each bug's story.
 pub fn analyze(snapshot: &Snapshot, options: &Options) -> Result<Report> {
-    let evidence = gather(snapshot, options)?;
+    let evidence = Evidence::gather(snapshot)?;
     let diagnoses = solve(&evidence, bugs::split(&evidence), snapshot, options);
     let rows = table::rank(&evidence, &diagnoses, options);
     let bugs: Vec<_> = diagnoses.iter().map(|diagnosis| story::tell(diagnosis, snapshot)).collect();
@@ -91,7 +88,7 @@ pub fn plan_experiments(
     options: &Options,
     wanted: Wanted,
 ) -> Result<Vec<Plan>> {
-    let evidence = gather(snapshot, options)?;
+    let evidence = Evidence::gather(snapshot)?;
     // Earlier verdicts play no part, so that the same predicates are tried each time.
     let diagnoses = solve_with(&evidence, bugs::split(&evidence), &Verdicts::new(&[]), options);
     let plan = |diagnosis: &Diagnosis| {
@@ -133,7 +130,7 @@ pub fn explain(snapshot: &Snapshot, options: &Options) -> Result<Option<[FactorT
     fn names<F: Factor>() -> Vec<(&'static str, f64)> {
         F::ALL.iter().map(|factor| (factor.name(), factor.weight())).collect()
     }
-    let evidence = gather(snapshot, options)?;
+    let evidence = Evidence::gather(snapshot)?;
     let catalog = &evidence.catalog;
     let cohorts = Some(evidence.reported_failures()).filter(|cohort| !cohort.members.is_empty());
     let Some(diagnosis) = solve(&evidence, cohorts.into_iter().collect(), snapshot, options).pop()
@@ -155,10 +152,6 @@ pub fn explain(snapshot: &Snapshot, options: &Options) -> Result<Option<[FactorT
         FactorTable { factors: names::<PredicateFactor>(), rows: predicates.collect() },
         FactorTable { factors: names::<LineFactor>(), rows: lines.collect() },
     ]))
-}
-
-fn gather<'a>(snapshot: &'a Snapshot, options: &Options) -> Result<Evidence<'a>> {
-    Evidence::gather(snapshot, options.rule.unwrap_or(snapshot.rule()))
 }
 
 fn solve<'a>(

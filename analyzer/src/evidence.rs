@@ -4,7 +4,7 @@ use std::sync::OnceLock;
 
 use culprit_format::counters::{key_of_signed, signed_of_key};
 use culprit_format::sites::{Relation, Shape};
-use culprit_store::{Bits, FailureRule, Snapshot, Times};
+use culprit_store::{Bits, Snapshot, Times};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::Result;
@@ -64,7 +64,8 @@ pub struct Measure {
 }
 
 impl<'a> Evidence<'a> {
-    pub fn gather(snapshot: &'a Snapshot, rule: FailureRule) -> Result<Self> {
+    pub fn gather(snapshot: &'a Snapshot) -> Result<Self> {
+        let rule = snapshot.rule();
         let ((catalog, graph), census) = rayon::join(
             || {
                 let mut catalog = Catalog::new(snapshot.units());

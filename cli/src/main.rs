@@ -5,6 +5,7 @@
 mod commands;
 mod listing;
 mod options;
+mod output;
 
 use std::process::ExitCode;
 

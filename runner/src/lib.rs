@@ -5,9 +5,11 @@
 //! [`Replayer`] turns stored runs back into cases.
 
 mod case;
+pub mod confirm;
 mod ctest;
 mod error;
 mod execute;
+pub mod explore;
 mod pool;
 mod program;
 mod replay;

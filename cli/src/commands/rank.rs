@@ -2,9 +2,83 @@
 
 use std::process::ExitCode;
 
-#[derive(clap::Args)]
-pub struct Arguments {}
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use culprit_analyzer::{Falloff, Metric, Options, analyze};
+use culprit_store::Selection;
 
-pub fn execute(_: Arguments) -> anyhow::Result<ExitCode> {
-    anyhow::bail!("this build has no `rank` command")
+use crate::options::{FailOnOption, SelectionOptions, StoreOption};
+use crate::output::Output;
+
+/// Rank the stored runs' predicates, and name the lines to read
+#[derive(clap::Args)]
+#[command(after_help = "Examples:
+  culprit rank
+  culprit rank --metric ochiai --top 0 --format json
+  culprit rank --binary prog.unstripped --format html > report.html")]
+pub struct Arguments {
+    #[command(flatten)]
+    store: StoreOption,
+    #[command(flatten)]
+    fail_on: FailOnOption,
+    #[command(flatten)]
+    selection: SelectionOptions,
+    #[command(flatten)]
+    ranking: RankingOptions,
+    #[command(flatten)]
+    output: Output,
+}
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Ranking")]
+pub struct RankingOptions {
+    /// What orders the predicates
+    #[arg(long, value_name = "M", default_value = Metric::default().name(), value_parser = metric())]
+    metric: Metric,
+
+    /// How many predicates to list; 0 lists every one that was ever true
+    #[arg(long, value_name = "N", default_value_t = Options::default().top)]
+    top: usize,
+
+    /// The distance from the crash, in lines, that halves nearness: large for layered code, small
+    /// for a tight parser
+    #[arg(long, value_name = "X", default_value_t = Falloff::default().scale, value_parser = scale)]
+    distance_scale: f64,
+
+    /// The nearness of a line in another file than the crash, from 0 to 1
+    #[arg(long, value_name = "X", default_value_t = Falloff::default().other_file, value_parser = share)]
+    other_file_factor: f64,
+}
+
+impl RankingOptions {
+    pub fn options(&self) -> Options {
+        let falloff = Falloff { scale: self.distance_scale, other_file: self.other_file_factor };
+        Options { metric: self.metric, top: self.top, falloff, ..Options::default() }
+    }
+}
+
+pub fn execute(arguments: Arguments) -> anyhow::Result<ExitCode> {
+    let snapshot = arguments.store.open()?.snapshot(&Selection {
+        rule: arguments.fail_on.rule(),
+        ..arguments.selection.selection()
+    })?;
+    let report = analyze(&snapshot, &arguments.ranking.options())?;
+    arguments.output.print(&report)?;
+    Ok(ExitCode::SUCCESS)
+}
+
+fn metric() -> impl TypedValueParser<Value = Metric> {
+    let named = |name: String| Metric::ALL.into_iter().find(|metric| metric.name() == name);
+    PossibleValuesParser::new(Metric::ALL.map(Metric::name))
+        .map(move |name| named(name).unwrap_or_default())
+}
+
+fn scale(text: &str) -> Result<f64, &'static str> {
+    text.parse().ok().filter(|&scale: &f64| scale > 0.0).ok_or("write a number above 0, such as 10")
+}
+
+fn share(text: &str) -> Result<f64, &'static str> {
+    text.parse()
+        .ok()
+        .filter(|share| (0.0..=1.0).contains(share))
+        .ok_or("write a number from 0 to 1, such as 0.1")
 }

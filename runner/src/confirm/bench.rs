@@ -1,0 +1,126 @@
+//! The cases on which one bug's predicates are forced, and the trial itself.
+
+use culprit_analyzer::{Experiment, Signature};
+use culprit_format::control::Force;
+use culprit_store::{FailureRule, Finding, Invocation, Outcome, Trial};
+
+use super::rig::Rig;
+use super::work::Work;
+use crate::{Execution, Job, NamedCase, Result};
+
+/// How many failing inputs a predicate is forced on.
+pub const FAILING_TRIED: usize = 8;
+/// How often a case is run unforced before it is trusted.
+const CHECKS: usize = 3;
+/// After this many without a cure, the rest are not tried.
+const HOPELESS: u32 = 4;
+/// A forced run gets this many times as long as the unforced one, and a little more.
+const PATIENCE: u32 = 10;
+const GRACE: std::time::Duration = std::time::Duration::from_millis(250);
+
+/// A case, and how it runs unforced.
+pub struct Specimen {
+    pub invocation: Invocation,
+    pub case: NamedCase,
+    pub unforced: Execution,
+    /// Whether it prints the same each time.
+    pub output_repeats: bool,
+}
+
+pub struct Bench<'a> {
+    /// Each with its index among the plan's failures.
+    pub failing: Vec<(usize, Specimen)>,
+    pub passing: &'a [Specimen],
+    pub work: &'a Work,
+    pub rule: FailureRule,
+}
+
+impl Specimen {
+    /// Runs a case a few times where it will be forced. `None` unless each is `as_stored`.
+    pub fn check(
+        rig: &mut Rig,
+        invocation: Invocation,
+        case: NamedCase,
+        as_stored: impl Fn(&Execution) -> bool,
+    ) -> Result<Option<Self>> {
+        let unforced = rig.execute(&invocation, &case.job())?;
+        let mut output_repeats = true;
+        for _ in 1..CHECKS {
+            let again = rig.execute(&invocation, &case.job())?;
+            if !as_stored(&again) {
+                return Ok(None);
+            }
+            output_repeats &= again.stdout == unforced.stdout;
+        }
+        Ok(as_stored(&unforced).then_some(Self { invocation, case, unforced, output_repeats }))
+    }
+
+    fn force(&self, rig: &mut Rig, forces: &[Force]) -> Result<Execution> {
+        let timeout = Some(self.unforced.elapsed * PATIENCE + GRACE);
+        rig.execute(&self.invocation, &Job { forces, timeout, ..self.case.job() })
+    }
+
+    fn behaves_as_before(&self, rig: &mut Rig, forced: &Execution) -> Result<bool> {
+        let (before, after) = (&self.unforced.record.run, &forced.record.run);
+        if (before.ending, before.judgement) != (after.ending, after.judgement) {
+            return Ok(false);
+        }
+        // Output may name the scratch folder, which differs from one executor to the next.
+        Ok(!self.output_repeats
+            || forced.stdout == self.unforced.stdout
+            || forced.stdout == rig.execute(&self.invocation, &self.case.job())?.stdout)
+    }
+}
+
+impl Bench<'_> {
+    pub fn test(&self, rig: &mut Rig, experiment: &Experiment) -> Result<(Finding, Trial)> {
+        let untested = |why: &str| Ok((Finding::Untested(why.into()), Trial::default()));
+        let forces = match &experiment.forces {
+            Ok(forces) => forces,
+            Err(why) => return untested(why),
+        };
+        let relevant = self.failing.iter().filter(|(index, _)| experiment.held_in.contains(index));
+        let mut trial = Trial::default();
+        let mut any_relevant = false;
+        for (_, specimen) in relevant.take(FAILING_TRIED) {
+            any_relevant = true;
+            let forced = specimen.force(rig, forces)?;
+            if forced.forcible == 0 {
+                continue;
+            }
+            trial.failing_tried += 1;
+            let (before, after) = (&specimen.unforced.record, &forced.record);
+            match self.rule.judge(&after.run) {
+                Outcome::Passing => {
+                    trial.cured += 1;
+                    trial.skipped_work +=
+                        u32::from(self.work.was_skipped(experiment, before, after));
+                }
+                Outcome::Failing if Signature::of(&after.run) == Signature::of(&before.run) => {
+                    trial.unchanged += 1
+                }
+                Outcome::Failing | Outcome::Excluded => {}
+            }
+            if trial.cured == 0 && trial.failing_tried >= HOPELESS {
+                break;
+            }
+        }
+        if !any_relevant {
+            return untested("no input in which it holds fails reliably");
+        }
+        if trial.failing_tried == 0 {
+            return untested("it did not hold when the inputs were run again");
+        }
+        if trial.cured * 4 < trial.failing_tried * 3 {
+            return Ok((Finding::Bystander, trial));
+        }
+        for specimen in self.passing {
+            let forced = specimen.force(rig, forces)?;
+            trial.passing_tried += 1;
+            let unchanged = forced.forcible == 0 || specimen.behaves_as_before(rig, &forced)?;
+            trial.passing_changed += u32::from(!unchanged);
+        }
+        let is_gate = trial.skipped_work * 2 > trial.cured || trial.passing_changed > 0;
+        Ok((if is_gate { Finding::Gate } else { Finding::Cause }, trial))
+    }
+}

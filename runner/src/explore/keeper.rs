@@ -1,0 +1,130 @@
+//! Stores the explored runs that are evidence, and as files the inputs that a report will name.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use culprit_analyzer::Signature;
+use culprit_analyzer::report::Neighbours;
+use culprit_format::sites::Unit;
+use culprit_store::{Input, Modules, Origin, Record, RunId, Store, UnitId, Writer};
+
+use super::lineage::Lineage;
+use super::variant::Variant;
+use crate::Result;
+use crate::error::Doing;
+
+/// How many different failures found on the way are kept.
+const MOST_OTHERS: usize = 8;
+
+pub struct Keeper<'a> {
+    store: &'a Store,
+    writer: &'a Writer,
+    modules: &'a Modules,
+    kept: Vec<RunId>,
+    /// The smallest variant of each failure that is not being explored, in the order found.
+    others: Vec<(Signature, Variant, Record)>,
+}
+
+impl<'a> Keeper<'a> {
+    pub fn new(store: &'a Store, writer: &'a Writer, modules: &'a Modules) -> Self {
+        Self { store, writer, modules, kept: Vec::new(), others: Vec::new() }
+    }
+
+    pub(super) fn units(&self) -> BTreeMap<UnitId, Arc<Unit>> {
+        self.modules.units()
+    }
+
+    pub(super) fn keep(&mut self, variant: &Variant, record: Record) -> Result<()> {
+        self.keep_as(variant, record, None)
+    }
+
+    fn keep_as(
+        &mut self,
+        variant: &Variant,
+        mut record: Record,
+        path: Option<&Path>,
+    ) -> Result<()> {
+        let run = &mut record.run;
+        run.origin = Origin::Explored;
+        run.name = path.map_or_else(
+            || format!("explored/{:05}", self.kept.len() + 1),
+            |path| path.display().to_string(),
+        );
+        if let Some(replay) = &mut run.replay {
+            replay.case.input =
+                variant.input.as_ref().map(|bytes| Input::new(path.map(Path::to_path_buf), bytes));
+        }
+        self.kept.push(run.id);
+        Ok(self.writer.add(record, variant.input.as_deref())?)
+    }
+
+    /// Puts a variant's input in a file of its own, with the original's extension.
+    fn save(
+        &self,
+        variant: &Variant,
+        label: &str,
+        namesake: Option<&Input>,
+    ) -> Result<Option<PathBuf>> {
+        let Some(bytes) = &variant.input else { return Ok(None) };
+        let digest = Input::new(None, bytes).digest;
+        let extension = namesake.and_then(|input| input.path.as_deref()?.extension());
+        let name = Path::new(&format!("{label}-{:08x}", digest as u32))
+            .with_extension(extension.unwrap_or_default());
+        let path = self.store.save_input(&name.to_string_lossy(), bytes)?;
+        Ok(Some(path.canonicalize().on_file("find", &path)?))
+    }
+
+    fn keep_with_file(
+        &mut self,
+        variant: &Variant,
+        record: Record,
+        label: &str,
+        namesake: Option<&Input>,
+    ) -> Result<Option<PathBuf>> {
+        let path = self.save(variant, label, namesake)?;
+        self.keep_as(variant, record, path.as_deref())?;
+        Ok(path)
+    }
+
+    pub(super) fn note_other(&mut self, signature: Signature, variant: &Variant, record: Record) {
+        match self.others.iter().position(|(known, ..)| *known == signature) {
+            Some(index) if variant.size() < self.others[index].1.size() => {
+                self.others[index] = (signature, variant.clone(), record)
+            }
+            None if self.others.len() < MOST_OTHERS => {
+                self.others.push((signature, variant.clone(), record))
+            }
+            _ => {}
+        }
+    }
+
+    /// Stores what was held back. Returns the first lineage's neighbours, and every run kept.
+    pub(super) fn finish(
+        mut self,
+        lineages: Vec<Lineage>,
+    ) -> Result<(Option<Neighbours>, Vec<RunId>)> {
+        let namesake = lineages.iter().find_map(|lineage| lineage.namesake.clone());
+        let mut neighbours = Vec::new();
+        for Lineage { smallest, smallest_record, nearest_passing, namesake, .. } in lineages {
+            let smallest_failing = match smallest_record {
+                Some(record) => {
+                    self.keep_with_file(&smallest, record, "failing", namesake.as_ref())?
+                }
+                None => namesake.as_ref().and_then(|input| input.path.clone()),
+            };
+            let nearest_passing = match nearest_passing {
+                Some((variant, _)) => self.save(&variant, "passing", namesake.as_ref())?,
+                None => None,
+            };
+            neighbours.push(
+                smallest_failing
+                    .map(|smallest_failing| Neighbours { smallest_failing, nearest_passing }),
+            );
+        }
+        for (_, variant, record) in std::mem::take(&mut self.others) {
+            self.keep_with_file(&variant, record, "other", namesake.as_ref())?;
+        }
+        Ok((neighbours.into_iter().next().flatten(), self.kept))
+    }
+}
