@@ -1,0 +1,100 @@
+//! The globals of an instrumented object: its counters and its entry in the site table.
+
+use std::ffi::OsStr;
+use std::mem::offset_of;
+use std::os::unix::ffi::OsStrExt;
+
+use culprit_format::dump::Header;
+use culprit_format::sites::{MAX_PAYLOAD_BYTES, TableError, Unit, unit_id};
+use culprit_format::table::{ENTRY_ALIGNMENT, ENTRY_MAGIC, EntryHeader};
+use culprit_format::{VERSION, names};
+use inkwell::module::Linkage;
+
+use crate::error::Error;
+use crate::llvm::{GlobalOptions, Module, Value};
+
+const ENTRY: &str = "culprit.sites";
+const COUNTER_ALIGNMENT: usize = 16;
+
+pub fn has_table(module: &Module) -> bool {
+    module.global(ENTRY).is_some()
+}
+
+/// The runtime's page that holds the clock.
+pub fn header<'m>(module: &Module<'m>) -> Value<'m> {
+    module.import_global(names::HEADER_SYMBOL, size_of::<Header>() as u32)
+}
+
+/// Returns the unit's counters.
+pub fn define<'m>(module: &Module<'m>, unit: &Unit) -> Result<Value<'m>, Error> {
+    let payload = unit.encode();
+    if payload.len() > MAX_PAYLOAD_BYTES {
+        return Err(Error::Setting(TableError::TooLarge(payload.len()).to_string()));
+    }
+    unit.validate().map_err(|error| Error::Bug { function: None, detail: error.to_string() })?;
+
+    let options = |section, alignment: usize, writable| GlobalOptions {
+        linkage: Linkage::Internal,
+        section,
+        alignment: alignment as u32,
+        writable,
+    };
+    // The linker lays sections out in the order in which it first meets them.
+    let size = unit.counter_bytes().max(1).next_multiple_of(COUNTER_ALIGNMENT) as u32;
+    let counters = module.define_global(
+        "culprit.counters",
+        module.zeroes(size),
+        options(Some(names::COUNTERS_SECTION), COUNTER_ALIGNMENT, true),
+    );
+    module.define_global(
+        "culprit.counters.end",
+        module.zeroes(0),
+        options(Some(names::HEADER_SECTION), 1, true),
+    );
+
+    let placeholder = module.constant(module.int_type(), 0);
+    let contents = entry_around(module, unit, &payload);
+    let entry = module.define_global(
+        ENTRY,
+        contents(placeholder),
+        options(Some(names::SITES_SECTION), ENTRY_ALIGNMENT, false),
+    );
+    module.set_contents(entry, contents(module.distance(entry, counters)));
+
+    // With this, linking without the runtime, or with another version's, fails by name.
+    let link = module.define_global("culprit.runtime", placeholder, options(None, 4, false));
+    module.set_contents(link, module.distance(link, header(module)));
+    Ok(counters)
+}
+
+/// The entry, given the one field that the linker fills in.
+fn entry_around<'m>(
+    module: &Module<'m>,
+    unit: &Unit,
+    payload: &[u8],
+) -> impl Fn(Value<'m>) -> Value<'m> {
+    let header = EntryHeader {
+        magic: ENTRY_MAGIC,
+        version: VERSION,
+        payload_bytes: payload.len() as u32,
+        unit: unit_id(payload),
+        counters: 0,
+        counter_bytes: unit.counter_bytes() as u32,
+    };
+    let mut bytes = [bytemuck::bytes_of(&header), payload].concat();
+    bytes.resize(bytes.len().next_multiple_of(ENTRY_ALIGNMENT), 0);
+    let field = offset_of!(EntryHeader, counters);
+    let (before, after) =
+        (module.bytes(&bytes[..field]), module.bytes(&bytes[field + size_of::<i32>()..]));
+    move |distance| module.packed(&[before, distance, after])
+}
+
+pub fn define_default_store(module: &Module, store: &OsStr) {
+    let options =
+        GlobalOptions { linkage: Linkage::WeakAny, section: None, alignment: 1, writable: false };
+    module.define_global(
+        names::DEFAULT_STORE_SYMBOL,
+        module.bytes(&[store.as_bytes(), &[0]].concat()),
+        options,
+    );
+}

@@ -1,0 +1,131 @@
+//! Functions and their blocks.
+
+use std::marker::PhantomData;
+
+use llvm_sys::core::*;
+use llvm_sys::prelude::{LLVMBasicBlockRef, LLVMMetadataRef, LLVMValueRef};
+use llvm_sys::{LLVMAttributeFunctionIndex, LLVMLinkage};
+
+use super::shim::{self, Text};
+use super::{DebugNode, Value, linked_list};
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Function<'m>(pub(super) Value<'m>);
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Block<'m>(pub(super) LLVMBasicBlockRef, PhantomData<&'m ()>);
+
+pub(super) fn attribute_kind(name: &str) -> u32 {
+    // SAFETY: the pointer and length describe `name`.
+    unsafe { LLVMGetEnumAttributeKindForName(name.as_ptr().cast(), name.len()) }
+}
+
+impl<'m> Function<'m> {
+    pub fn value(self) -> Value<'m> {
+        self.0
+    }
+
+    fn raw(self) -> LLVMValueRef {
+        self.0.0
+    }
+
+    pub fn is_defined(self) -> bool {
+        self.blocks().next().is_some()
+    }
+
+    /// Whether its code goes into this object, and is not there only to be inlined.
+    pub fn is_emitted(self) -> bool {
+        // SAFETY: it is a function.
+        self.is_defined()
+            && unsafe { LLVMGetLinkage(self.raw()) } != LLVMLinkage::LLVMAvailableExternallyLinkage
+    }
+
+    pub fn is_intrinsic(self) -> bool {
+        // SAFETY: it is a function.
+        unsafe { LLVMGetIntrinsicID(self.raw()) != 0 }
+    }
+
+    /// Whether it has one of LLVM's own attributes, such as `naked`.
+    pub fn has_attribute(self, name: &str) -> bool {
+        let kind = attribute_kind(name);
+        // SAFETY: it is a function, and LLVM knows the kind.
+        kind != 0
+            && !unsafe { LLVMGetEnumAttributeAtIndex(self.raw(), LLVMAttributeFunctionIndex, kind) }
+                .is_null()
+    }
+
+    pub fn parameters(self) -> impl Iterator<Item = Value<'m>> {
+        // SAFETY: it is a function, and the list holds its parameters.
+        unsafe { linked_list(LLVMGetFirstParam(self.raw()), |item| LLVMGetNextParam(item)) }
+            .map(Value::new)
+    }
+
+    /// In layout order, the entry first.
+    pub fn blocks(self) -> impl Iterator<Item = Block<'m>> {
+        // SAFETY: it is a function, and the list holds its blocks.
+        unsafe {
+            linked_list(LLVMGetFirstBasicBlock(self.raw()), |item| LLVMGetNextBasicBlock(item))
+        }
+        .map(Block::new)
+    }
+
+    pub fn instructions(self) -> impl Iterator<Item = Value<'m>> {
+        self.blocks().flat_map(Block::instructions)
+    }
+
+    /// The address and description of each declared variable and parameter.
+    pub fn variables(self) -> impl Iterator<Item = (Value<'m>, DebugNode<'m>)> {
+        type Found = Vec<(LLVMValueRef, LLVMMetadataRef)>;
+        extern "C" fn visit(found: &mut Found, address: LLVMValueRef, variable: LLVMMetadataRef) {
+            found.push((address, variable));
+        }
+        let mut found = Found::new();
+        // SAFETY: it is a function, and the shim only hands `found` back to `visit`.
+        unsafe { shim::culprit_each_variable(self.raw(), &mut found, visit) };
+        found.into_iter().filter_map(|(address, variable)| {
+            Value::present(address).zip(DebugNode::present(variable))
+        })
+    }
+
+    /// What LLVM's verifier objects to.
+    pub fn problems(self) -> Option<String> {
+        unsafe extern "C" fn complain(problems: &mut Option<String>, text: Text) {
+            // SAFETY: the shim keeps the text until this returns.
+            *problems = Some(String::from_utf8_lossy(unsafe { text.bytes() }).into_owned());
+        }
+        let mut problems = None;
+        // SAFETY: it is a function, and the shim only hands `problems` back to `complain`.
+        unsafe { shim::culprit_verify(self.raw(), &mut problems, complain) };
+        problems
+    }
+
+    /// Promises the optimizer that it touches no memory that the program can reach.
+    pub fn set_only_inaccessible_memory(self) {
+        // SAFETY: it is a function.
+        unsafe { shim::culprit_set_only_inaccessible_memory(self.raw()) };
+    }
+}
+
+impl<'m> Block<'m> {
+    pub(super) fn new(raw: LLVMBasicBlockRef) -> Self {
+        assert!(!raw.is_null(), "LLVM returned no block");
+        Self(raw, PhantomData)
+    }
+
+    /// The block as the value that terminators use, which has its name.
+    pub fn value(self) -> Value<'m> {
+        // SAFETY: the block is live.
+        Value::new(unsafe { LLVMBasicBlockAsValue(self.0) })
+    }
+
+    pub fn instructions(self) -> impl Iterator<Item = Value<'m>> {
+        // SAFETY: the block is live.
+        let first = Value::present(unsafe { LLVMGetFirstInstruction(self.0) });
+        std::iter::successors(first, |instruction| instruction.next())
+    }
+
+    pub fn terminator(self) -> Value<'m> {
+        // SAFETY: the block is live.
+        Value::new(unsafe { LLVMGetLastInstruction(self.0) })
+    }
+}

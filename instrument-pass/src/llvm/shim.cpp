@@ -1,0 +1,228 @@
+// What LLVM's C API cannot do: registering passes, reading debug information, splitting blocks.
+// The logic stays in Rust. shim.rs declares the other side of each function.
+
+#include <llvm/IR/DebugInfo.h>
+#include <llvm/IR/InstIterator.h>
+#include <llvm/IR/IntrinsicInst.h>
+#include <llvm/IR/MDBuilder.h>
+#include <llvm/IR/Module.h>
+#include <llvm/IR/Verifier.h>
+#include <llvm/Passes/PassBuilder.h>
+#include <llvm/Transforms/Utils/BasicBlockUtils.h>
+#include <llvm/Transforms/Utils/ModuleUtils.h>
+#if LLVM_VERSION_MAJOR >= 22
+#include <llvm/Plugins/PassPlugin.h>
+#else
+#include <llvm/Passes/PassPlugin.h>
+#endif
+
+using namespace llvm;
+
+namespace {
+
+using Phase = void (*)(Module *, bool optimized);
+Phase FirstPhase, LastPhase;
+
+struct CulpritPass : PassInfoMixin<CulpritPass> {
+  Phase Body;
+  bool Optimized;
+
+  CulpritPass(Phase Body, OptimizationLevel Level)
+      : Body(Body), Optimized(Level != OptimizationLevel::O0) {}
+
+  PreservedAnalyses run(Module &M, ModuleAnalysisManager &) {
+    Body(&M, Optimized);
+    return PreservedAnalyses::none();
+  }
+
+  static bool isRequired() { return true; }
+};
+
+void registerPasses(PassBuilder &Builder) {
+  Builder.registerPipelineStartEPCallback([](ModulePassManager &Passes, OptimizationLevel Level) {
+    Passes.addPass(CulpritPass(FirstPhase, Level));
+  });
+  // Later versions pass the LTO phase too.
+  Builder.registerOptimizerLastEPCallback(
+      [](ModulePassManager &Passes, OptimizationLevel Level, auto...) {
+        Passes.addPass(CulpritPass(LastPhase, Level));
+      });
+}
+
+} // namespace
+
+struct Text {
+  const char *Start = nullptr;
+  size_t Length = 0;
+};
+
+struct NodeFacts {
+  Text Name;
+  const DINode *Type = nullptr;
+  const DIFile *File = nullptr;
+  uint64_t Bits = 0;
+  uint64_t Offset = 0;
+  int64_t Number = 0;
+  uint32_t Tag = 0;
+  uint32_t Encoding = 0;
+  uint32_t Line = 0;
+  uint32_t Elements = 0;
+  bool Artificial = false;
+  bool Static = false;
+};
+
+struct FileFacts {
+  Text Name, Directory, Md5;
+};
+
+static Text text(StringRef String) { return {String.data(), String.size()}; }
+
+extern "C" {
+
+void culprit_describe_plugin(PassPluginLibraryInfo *Info, Phase First, Phase Last) {
+  FirstPhase = First;
+  LastPhase = Last;
+  *Info = {LLVM_PLUGIN_API_VERSION, "culprit", LLVM_VERSION_STRING, registerPasses};
+}
+
+void culprit_report_error(Module *M, const char *Message) { M->getContext().emitError(Message); }
+
+void culprit_verify(const Function *F, void *Sink, void (*Complain)(void *, Text)) {
+  std::string Problems;
+  raw_string_ostream Stream(Problems);
+  if (verifyFunction(*F, &Stream))
+    Complain(Sink, text(Stream.str()));
+}
+
+void culprit_describe_node(const DINode *Node, NodeFacts *Out) {
+  NodeFacts Facts;
+  Facts.Tag = Node->getTag();
+  if (auto *Type = dyn_cast<DIType>(Node)) {
+    Facts.Name = text(Type->getName());
+    Facts.Bits = Type->getSizeInBits();
+    Facts.Offset = Type->getOffsetInBits();
+    Facts.Static = Type->isStaticMember();
+  }
+  if (auto *Basic = dyn_cast<DIBasicType>(Node)) {
+    Facts.Encoding = Basic->getEncoding();
+  } else if (auto *Derived = dyn_cast<DIDerivedType>(Node)) {
+    Facts.Type = Derived->getBaseType();
+  } else if (auto *Composite = dyn_cast<DICompositeType>(Node)) {
+    Facts.Type = Composite->getBaseType();
+    Facts.Elements = Composite->getElements().size();
+  } else if (auto *Signature = dyn_cast<DISubroutineType>(Node)) {
+    Facts.Elements = Signature->getTypeArray().size();
+  } else if (auto *Enumerator = dyn_cast<DIEnumerator>(Node)) {
+    Facts.Name = text(Enumerator->getName());
+    Facts.Number = Enumerator->getValue().sextOrTrunc(64).getSExtValue();
+  } else if (auto *Subrange = dyn_cast<DISubrange>(Node)) {
+    if (auto *Count = dyn_cast_if_present<ConstantInt *>(Subrange->getCount()))
+      Facts.Number = Count->getSExtValue();
+  } else if (auto *Variable = dyn_cast<DIVariable>(Node)) {
+    Facts.Name = text(Variable->getName());
+    Facts.Type = Variable->getType();
+    Facts.File = Variable->getFile();
+    Facts.Line = Variable->getLine();
+  } else if (auto *Subprogram = dyn_cast<DISubprogram>(Node)) {
+    Facts.Name = text(Subprogram->getName());
+    Facts.Type = Subprogram->getType();
+    Facts.File = Subprogram->getFile();
+    Facts.Line = Subprogram->getLine();
+    Facts.Artificial = Subprogram->isArtificial();
+  }
+  *Out = Facts;
+}
+
+const DINode *culprit_node_element(const DINode *Node, uint32_t Index) {
+  if (auto *Signature = dyn_cast<DISubroutineType>(Node))
+    return Signature->getTypeArray()[Index];
+  return cast<DICompositeType>(Node)->getElements()[Index];
+}
+
+void culprit_describe_file(const DIFile *File, FileFacts *Out) {
+  auto Checksum = File->getChecksum();
+  bool HasMd5 = Checksum && Checksum->Kind == DIFile::CSK_MD5;
+  *Out = {text(File->getFilename()), text(File->getDirectory()),
+          HasMd5 ? text(Checksum->Value) : Text()};
+}
+
+const DIFile *culprit_main_file(const Module *M) {
+  auto Units = M->debug_compile_units();
+  return Units.empty() ? nullptr : (*Units.begin())->getFile();
+}
+
+const DIFile *culprit_location(const Instruction *I, uint32_t *Line, uint32_t *Column) {
+  const DILocation *Location = I->getDebugLoc().get();
+  if (!Location)
+    return nullptr;
+  *Line = Location->getLine();
+  *Column = Location->getColumn();
+  return Location->getFile();
+}
+
+const DINode *culprit_global_node(const Value *V) {
+  if (auto *F = dyn_cast<Function>(V))
+    return F->getSubprogram();
+  SmallVector<DIGlobalVariableExpression *, 1> Variables;
+  if (auto *Global = dyn_cast<GlobalVariable>(V))
+    Global->getDebugInfo(Variables);
+  return Variables.empty() ? nullptr : Variables.front()->getVariable();
+}
+
+void culprit_each_variable(Function *F, void *Sink,
+                           void (*Visit)(void *, const Value *, const DINode *)) {
+  // When optimizing, clang has turned most declarations into assignments to the whole local.
+  auto VisitIfLocal = [&](const Value *Address, const DINode *Variable) {
+    if (isa_and_nonnull<AllocaInst>(Address))
+      Visit(Sink, Address, Variable);
+  };
+  for (Instruction &I : instructions(*F)) {
+#if LLVM_VERSION_MAJOR >= 19
+    for (DbgVariableRecord &Record : filterDbgVars(I.getDbgRecordRange()))
+      if (Record.isDbgDeclare())
+        Visit(Sink, Record.getAddress(), Record.getVariable());
+      else if (Record.isDbgAssign())
+        VisitIfLocal(Record.getAddress(), Record.getVariable());
+#endif
+    if (auto *Declare = dyn_cast<DbgDeclareInst>(&I))
+      Visit(Sink, Declare->getAddress(), Declare->getVariable());
+    else if (auto *Assign = dyn_cast<DbgAssignIntrinsic>(&I))
+      VisitIfLocal(Assign->getAddress(), Assign->getVariable());
+  }
+}
+
+void culprit_each_type(const Module *M, void *Sink, void (*Visit)(void *, const DINode *)) {
+  DebugInfoFinder Finder;
+  Finder.processModule(*M);
+  for (const DIType *Type : Finder.types())
+    Visit(Sink, Type);
+}
+
+void culprit_keep_only_line_tables(Module *M) {
+  for (Function &F : *M)
+    at::deleteAll(&F);
+  stripNonLineTableDebugInfo(*M);
+}
+
+const Value *culprit_case_value(const SwitchInst *Switch, uint32_t Index) {
+  return (Switch->case_begin() + Index)->getCaseValue();
+}
+
+bool culprit_is_musttail(const Value *V) {
+  auto *Call = dyn_cast<CallInst>(V);
+  return Call && Call->isMustTailCall();
+}
+
+// Moves `Rest` and what follows it to a new block, which a new rare block and a new usual block
+// lead to. Gives the terminators of those two.
+void culprit_fork_before(Instruction *Rest, Value *IsRare, Instruction **Rare,
+                         Instruction **Usual) {
+  MDNode *Weights = MDBuilder(Rest->getContext()).createBranchWeights(1, 1 << 20);
+  SplitBlockAndInsertIfThenElse(IsRare, Rest, Rare, Usual, Weights);
+}
+
+void culprit_keep(GlobalValue *Global) { appendToUsed(*Global->getParent(), {Global}); }
+
+void culprit_set_only_inaccessible_memory(Function *F) { F->setOnlyAccessesInaccessibleMemory(); }
+
+} // extern "C"
