@@ -8,7 +8,7 @@ use xxhash_rust::xxh3::xxh3_64;
 
 use crate::builder::needs_times;
 use crate::error::{Parsed, require};
-use crate::wire::{Magic, Reader, preamble, put_counted, put_value, put_varint, unzigzag, zigzag};
+use crate::wire::{Magic, Reader, preamble, put_value, put_varint, unzigzag, zigzag};
 use crate::{Error, Extremes, Observations, Record, Result, Times, UnitId, files};
 
 const MAGIC: Magic = *b"CULPJRNL";
@@ -30,7 +30,9 @@ impl Journal {
         contents.push(input.is_some().into());
         contents.extend(input.unwrap_or_default());
         let mut entry = Vec::with_capacity(contents.len() + 20);
-        put_counted(&mut entry, &contents);
+        let length = contents.len() as u32;
+        entry.extend(bytemuck::bytes_of(&[length, !length]));
+        entry.extend(&contents);
         entry.extend(xxh3_64(&contents).to_le_bytes());
         self.file.write_all(&entry).map_err(Error::io("write", &self.path))
     }
@@ -79,7 +81,11 @@ pub type Entry<'a> = (Record, Option<&'a [u8]>);
 pub fn read(journal: &[u8], mut take: impl FnMut(Entry) -> Parsed<()>) -> Parsed<()> {
     let mut reader = Reader(journal);
     reader.preamble(MAGIC)?;
-    while let (Ok(contents), Ok(checksum)) = (reader.counted(), reader.pod::<u64>()) {
+    while let Ok([length, complement]) = reader.pod::<[u32; 2]>() {
+        require(length == !complement, "an entry has a wrong length")?;
+        let (Ok(contents), Ok(checksum)) = (reader.take(length.into()), reader.pod::<u64>()) else {
+            break;
+        };
         require(xxh3_64(contents) == checksum, "an entry has a wrong checksum")?;
         take(decode(&mut Reader(contents))?)?;
     }

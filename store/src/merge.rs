@@ -13,7 +13,7 @@ use crate::inventory::{Inventory, Reach};
 use crate::module::binary_path;
 use crate::pack::{PackWriter, StoredBatch};
 use crate::skipped::Skipped;
-use crate::{Bits, Error, FailureRule, Modules, Result, Store, files};
+use crate::{Bits, Error, Modules, Result, Store, files};
 
 /// A batch with this many runs compresses well enough to be copied as it is.
 const LARGE_BATCH_RUNS: usize = 256;
@@ -40,8 +40,8 @@ impl Store {
         let mut catalogue = Catalogue::default();
         let Inventory { batches, whole_files, in_use, mut skipped } =
             Inventory::take(self, &modules, Reach::Settled)?;
-        let any_rule = FailureRule::default();
-        catalogue.add(batches, any_rule, (&modules, &self.modules_folder()), &mut skipped)?;
+        let rule = self.read_rule(&mut skipped)?.unwrap_or_default();
+        catalogue.add(batches, rule, (&modules, &self.modules_folder()), &mut skipped)?;
         catalogue.drop_copies();
         let own_runs = catalogue.entries.len();
 
@@ -51,7 +51,7 @@ impl Store {
             skipped.absorb(found.skipped);
             catalogue.add(
                 found.batches,
-                any_rule,
+                rule,
                 (&modules, &other.modules_folder()),
                 &mut skipped,
             )?;
