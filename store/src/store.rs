@@ -116,7 +116,7 @@ impl Store {
     }
 
     pub(crate) fn add_invocation(&self, invocation: &Invocation) -> Result<InvocationId> {
-        let id = id_of(invocation);
+        let id = invocation.id();
         let path =
             self.path.join(INVOCATIONS.folder).join(format!("{id}.{}", INVOCATIONS.extension));
         files::ensure(&path, &files::seal(INVOCATIONS.magic, invocation))?;
@@ -127,8 +127,8 @@ impl Store {
         &self,
         skipped: &mut Skipped,
     ) -> Result<HashMap<InvocationId, Invocation>> {
-        let files = self.read_shelf(&INVOCATIONS, skipped)?;
-        Ok(files.into_iter().map(|(_, invocation)| (id_of(&invocation), invocation)).collect())
+        let files = self.read_shelf::<Invocation>(&INVOCATIONS, skipped)?;
+        Ok(files.into_iter().map(|(_, invocation)| (invocation.id(), invocation)).collect())
     }
 
     /// Copies another store's invocations and verdicts.
@@ -157,13 +157,9 @@ impl Store {
     }
 }
 
-fn id_of(invocation: &Invocation) -> InvocationId {
-    InvocationId(xxh3_64(&files::seal(INVOCATIONS.magic, invocation)))
-}
-
 impl Invocation {
     /// What [`crate::Writer::add_invocation`] will return for it.
     pub fn id(&self) -> InvocationId {
-        id_of(self)
+        InvocationId(xxh3_64(&files::seal(INVOCATIONS.magic, self)))
     }
 }
