@@ -2,6 +2,8 @@
 
 use std::process::ExitCode;
 
+use culprit_compiler::Language;
+
 mod cc;
 mod confirm;
 mod diagnose;
@@ -10,6 +12,7 @@ mod explore;
 mod export;
 mod flags;
 mod focus;
+mod manual;
 mod merge;
 mod rank;
 mod run;
@@ -20,6 +23,9 @@ mod verify;
 #[derive(clap::Subcommand)]
 pub enum Command {
     Cc(cc::Arguments),
+    /// As `cc`, for C++ files and the programs that contain them
+    #[command(name = "c++")]
+    Cxx(cc::Arguments),
     Flags(flags::Arguments),
     Sites(sites::Arguments),
     Run(run::Arguments),
@@ -33,12 +39,15 @@ pub enum Command {
     Merge(merge::Arguments),
     Export(export::Arguments),
     Doctor(doctor::Arguments),
+    Completions(manual::Completions),
+    Man(manual::Man),
 }
 
 impl Command {
     pub fn execute(self) -> anyhow::Result<ExitCode> {
         match self {
-            Self::Cc(arguments) => cc::execute(arguments),
+            Self::Cc(arguments) => cc::execute(Language::C, arguments),
+            Self::Cxx(arguments) => cc::execute(Language::Cxx, arguments),
             Self::Flags(arguments) => flags::execute(arguments),
             Self::Sites(arguments) => sites::execute(arguments),
             Self::Run(arguments) => run::execute(arguments),
@@ -52,6 +61,8 @@ impl Command {
             Self::Merge(arguments) => merge::execute(arguments),
             Self::Export(arguments) => export::execute(arguments),
             Self::Doctor(arguments) => doctor::execute(arguments),
+            Self::Completions(arguments) => manual::completions(arguments),
+            Self::Man(arguments) => manual::man(arguments),
         }
     }
 }

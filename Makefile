@@ -1,0 +1,57 @@
+CARGO ?= cargo
+PREFIX ?= /usr/local
+TARGET := $(or $(CARGO_TARGET_DIR),target)
+RELEASE := $(TARGET)/release
+DEMO := $(TARGET)/demo
+BINDIR := $(DESTDIR)$(PREFIX)/bin
+DATADIR := $(DESTDIR)$(PREFIX)/share
+
+.PHONY: build test lint demo install uninstall dist real-projects clean
+
+build:
+	@scripts/setup build
+	$(CARGO) build --locked --release --package culprit
+	ln -sf culprit-cc "$(RELEASE)/culprit-c++"
+
+test:
+	@scripts/setup test
+	$(CARGO) test --locked --workspace --no-fail-fast
+
+lint:
+	@scripts/setup lint
+	scripts/lint
+
+demo: build
+	rm -rf "$(DEMO)"
+	mkdir -p "$(DEMO)"
+	"$(RELEASE)/culprit" cc -g -O1 test-programs/demo/calc.c -o "$(DEMO)/calc"
+	"$(RELEASE)/culprit" run --store "$(DEMO)/store" --inputs test-programs/demo/crash.calc -- "$(DEMO)/calc" @@
+	"$(RELEASE)/culprit" rank --store "$(DEMO)/store"
+
+# Under sudo there is often no cargo; then what `make build` left is installed.
+install: $(if $(shell command -v $(CARGO)),build)
+	install -d "$(BINDIR)" "$(DATADIR)/bash-completion/completions" \
+	  "$(DATADIR)/zsh/site-functions" "$(DATADIR)/fish/vendor_completions.d"
+	install -s "$(RELEASE)/culprit" "$(RELEASE)/culprit-cc" "$(BINDIR)"
+	ln -sf culprit-cc "$(BINDIR)/culprit-c++"
+	"$(RELEASE)/culprit" man --to "$(DATADIR)/man/man1"
+	"$(RELEASE)/culprit" completions bash > "$(DATADIR)/bash-completion/completions/culprit"
+	"$(RELEASE)/culprit" completions zsh > "$(DATADIR)/zsh/site-functions/_culprit"
+	"$(RELEASE)/culprit" completions fish > "$(DATADIR)/fish/vendor_completions.d/culprit.fish"
+
+uninstall:
+	rm -f "$(BINDIR)/culprit" "$(BINDIR)/culprit-cc" "$(BINDIR)/culprit-c++" \
+	  "$(DATADIR)/man/man1/culprit.1" "$(DATADIR)"/man/man1/culprit-*.1 \
+	  "$(DATADIR)/bash-completion/completions/culprit" "$(DATADIR)/zsh/site-functions/_culprit" \
+	  "$(DATADIR)/fish/vendor_completions.d/culprit.fish"
+
+dist: build
+	scripts/package-deb dist
+
+real-projects: build
+	@scripts/setup test
+	scripts/real-projects "$(RELEASE)"
+
+clean:
+	$(CARGO) clean
+	rm -rf dist
