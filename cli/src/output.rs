@@ -4,6 +4,7 @@ use std::fs::File;
 use std::io::{self, ErrorKind, Write};
 use std::os::fd::AsFd;
 use std::os::unix::fs::MetadataExt;
+use std::path::PathBuf;
 
 use anstream::{AutoStream, ColorChoice};
 use anyhow::Context as _;
@@ -20,6 +21,10 @@ pub struct Output {
     #[arg(long, value_name = "OLD=NEW")]
     remap_source: Vec<Remap>,
 
+    /// The folder to which SARIF's paths are relative [default: the sources' Git repository]
+    #[arg(long, value_name = "DIR")]
+    source_root: Option<PathBuf>,
+
     /// When to use colour; `auto` means on a terminal, unless NO_COLOR is set
     #[arg(long, alias = "colour", value_name = "WHEN", default_value = "auto")]
     color: clap::ColorChoice,
@@ -29,6 +34,8 @@ pub struct Output {
 pub enum Format {
     Text,
     Json,
+    Html,
+    Sarif,
 }
 
 impl Output {
@@ -40,6 +47,8 @@ impl Output {
         let rendered = match self.format {
             Format::Text => culprit_report::text(report, &context, self.wants_colour()),
             Format::Json => culprit_report::json(report, &context),
+            Format::Html => culprit_report::html(report, &context),
+            Format::Sarif => culprit_report::sarif(report, &context, self.source_root.as_deref()),
         };
         // The text report opens with the warnings, and once in one place is enough.
         if self.format != Format::Text || identity(io::stdout()) != identity(io::stderr()) {

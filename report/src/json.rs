@@ -1,5 +1,7 @@
 //! The report for scripts. Fields may be added, but none is renamed or removed.
 
+use std::path::Path;
+
 use culprit_analyzer::report::{Bug, Confidence, RankedPredicate, Report, Suspect, Verdict};
 use culprit_format::sites::PredicateId;
 use culprit_store::Location;
@@ -25,6 +27,10 @@ pub fn json(report: &Report, context: &Context) -> String {
         "predicates": list(&report.predicates, predicate),
         "bugs": list(&report.bugs, |each| bug(each, report, context)),
         "lines": list(&report.lines, line),
+        "neighbours": report.neighbours.as_ref().map(|neighbours| json!({
+            "smallest_failing": neighbours.smallest_failing.to_string_lossy(),
+            "nearest_passing": neighbours.nearest_passing.as_deref().map(Path::to_string_lossy),
+        })),
     });
     format!("{document:#}\n")
 }
@@ -99,6 +105,7 @@ fn bug(bug: &Bug, report: &Report, context: &Context) -> Value {
     let stack = bug.crash.iter().flat_map(|crash| &crash.stack);
     json!({
         "failing": bug.failing,
+        "incidental": bug.incidental,
         "failure": bug.example.failure,
         "crash": bug.crash.as_ref().and_then(|crash| crash.location()).map(place),
         "stack": stack.filter_map(|frame| frame.location.as_ref()).map(place).collect::<Value>(),

@@ -9,7 +9,9 @@
 
 mod breakpoint;
 mod escape;
+mod html;
 mod json;
+mod sarif;
 mod shell;
 mod sources;
 mod span;
@@ -21,7 +23,9 @@ mod wording;
 use std::path::PathBuf;
 
 pub use escape::printable;
+pub use html::html;
 pub use json::json;
+pub use sarif::sarif;
 pub use sources::{Remap, Sources};
 pub use text::text;
 

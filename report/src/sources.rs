@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::fs;
 use std::ops::Range;
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf};
 use std::str::FromStr;
 
 use culprit_analyzer::report::SourceVersion;
@@ -58,15 +58,16 @@ impl Sources {
     pub fn load(files: &[SourceVersion], remaps: &[Remap], directory: &Path) -> Self {
         let lookup = |version: &SourceVersion| {
             let remapped = remaps.iter().filter_map(|remap| {
-                let names = [&version.absolute, Path::new(&version.file)];
+                let names = [&normalised(&version.absolute), Path::new(&version.file)];
                 let rest = names.iter().find_map(|name| name.strip_prefix(&remap.old).ok())?;
                 Some(directory.join(&remap.new).join(rest))
             });
             let mut places: Vec<_> = remapped.chain([version.absolute.clone()]).collect();
             // Only a checksum can tell that a file of the same name is the same file.
             places.extend(version.checksum.map(|_| directory.join(&version.file)));
-            let attempts =
-                places.into_iter().map(|path| Lookup { contents: read(&path, version), path });
+            let attempts = places
+                .into_iter()
+                .map(|path| Lookup { contents: read(&path, version), path: normalised(&path) });
             let best = attempts.min_by_key(|attempt| match attempt.contents {
                 Ok(_) => 0,
                 Err(Unavailable::Edited | Unavailable::TooLarge) => 1,
@@ -79,6 +80,11 @@ impl Sources {
 
     pub(crate) fn text(&self, file: &str) -> Option<&SourceText> {
         self.files.get(file)?.contents.as_ref().ok()
+    }
+
+    /// Where a file is, or else where it was looked for.
+    pub(crate) fn path(&self, file: &str) -> Option<&Path> {
+        Some(&self.files.get(file)?.path)
     }
 
     pub(crate) fn line(&self, location: &Location) -> Option<&[u8]> {
@@ -108,6 +114,17 @@ impl Sources {
         };
         by_reason.into_iter().map(note).collect()
     }
+}
+
+/// An absolute path without `.` and `..`.
+pub fn normalised(path: &Path) -> PathBuf {
+    let mut clean = PathBuf::new();
+    for component in path.components() {
+        if component != Component::ParentDir || !clean.pop() {
+            clean.push(component);
+        }
+    }
+    clean
 }
 
 fn read(path: &Path, version: &SourceVersion) -> Result<SourceText, Unavailable> {

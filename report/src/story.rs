@@ -1,5 +1,8 @@
 //! What there is to tell about each bug, before any format lays it out.
 
+use std::collections::HashSet;
+use std::path::Path;
+
 use culprit_analyzer::report::{Bug, Confidence, RankedPredicate, Report, Verdict};
 use culprit_format::sites::PredicateId;
 use culprit_store::{Frame, Location};
@@ -59,7 +62,49 @@ pub fn equivalents<'a>(report: &'a Report, of: &RankedPredicate) -> Vec<&'a Rank
     report.predicates.iter().filter(|other| other.same_as == Some(of.id)).collect()
 }
 
+/// The predicates that are not folded under an equivalent one.
+pub fn ranking(report: &Report) -> Vec<&RankedPredicate> {
+    let listed: HashSet<_> = report.predicates.iter().map(|predicate| predicate.id).collect();
+    let is_folded =
+        |predicate: &RankedPredicate| predicate.same_as.is_some_and(|id| listed.contains(&id));
+    report.predicates.iter().filter(|predicate| !is_folded(predicate)).collect()
+}
+
+/// The bugs that were asked about, and those that exploration came upon.
+pub fn divide(report: &Report) -> (Vec<&Bug>, Vec<&Bug>) {
+    report.bugs.iter().partition(|bug| !bug.incidental)
+}
+
+/// An incidental bug, in one sentence.
+pub fn aside(bug: &Bug) -> String {
+    let crash = bug.crash.as_ref().and_then(|crash| trace(&crash.stack));
+    let trace = crash.map_or(String::new(), |trace| format!(" {trace}"));
+    format!("{}{trace}, on `{}`.", bug.example.failure, bug.example.name)
+}
+
+/// The inputs on either side of the failure, each with its description.
+pub fn neighbours(report: &Report, context: &Context) -> Vec<(&'static str, String)> {
+    let Some(neighbours) = &report.neighbours else { return Vec::new() };
+    let show =
+        |path: &Path| path.strip_prefix(&context.directory).unwrap_or(path).display().to_string();
+    let passing =
+        neighbours.nearest_passing.iter().map(|path| ("Nearest passing input", show(path)));
+    [("Smallest failing input", show(&neighbours.smallest_failing))]
+        .into_iter()
+        .chain(passing)
+        .collect()
+}
+
 impl<'a> Mark<'a> {
+    /// Files in the order of their first mark, and each file's marks by line.
+    pub fn by_file(marks: &'a [Self]) -> Vec<Vec<&'a Self>> {
+        let file =
+            |mark: &Self| marks.iter().position(|first| first.location.file == mark.location.file);
+        let mut sorted: Vec<_> = marks.iter().collect();
+        sorted.sort_by_key(|mark| (file(mark), mark.location.line));
+        sorted.chunk_by(|a, b| a.location.file == b.location.file).map(Vec::from).collect()
+    }
+
     pub fn condition(predicate: &'a RankedPredicate, label: String) -> Self {
         let extent = Extent::of(predicate.role);
         Self { location: &predicate.location, extent, part: Part::Condition, label }

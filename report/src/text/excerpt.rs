@@ -19,11 +19,9 @@ const INDENT: usize = 4;
 pub fn draw(page: &mut Page, marks: &[Mark], sources: &Sources) {
     let digits = marks.iter().map(|mark| mark.location.line.to_string().len()).max().unwrap_or(0);
     let mut gutter = Gutter { page, digits: digits.max(3) };
-    for (index, first) in marks.iter().enumerate() {
-        let location = first.location;
-        let is_beside = |mark: &&Mark| mark.location.file == location.file;
-        let is_shown = index == 0 || sources.line(location).is_some();
-        if !is_shown || marks[..index].iter().any(|earlier| is_beside(&earlier)) {
+    for (index, group) in Mark::by_file(marks).into_iter().enumerate() {
+        let location = if index == 0 { marks[0].location } else { group[0].location };
+        if index > 0 && sources.line(location).is_none() {
             continue;
         }
         let arrow =
@@ -34,7 +32,7 @@ pub fn draw(page: &mut Page, marks: &[Mark], sources: &Sources) {
         gutter.page.line(&[(BLUE, &arrow), (PLAIN, &place)]);
         if sources.line(location).is_some() {
             gutter.row(None, &[]);
-            gutter.lines(marks.iter().filter(is_beside).collect(), sources);
+            gutter.lines(&group, sources);
             gutter.row(None, &[]);
         }
     }
@@ -56,9 +54,8 @@ impl Gutter<'_> {
         self.page.line(&[&[(BLUE, gutter.as_str()), (PLAIN, " ")], pieces].concat());
     }
 
-    /// Draws marks that are all in one file.
-    pub fn lines(&mut self, mut marks: Vec<&Mark>, sources: &Sources) {
-        marks.sort_by_key(|mark| mark.location.line);
+    /// Draws marks that are all in one file, and in order.
+    pub fn lines(&mut self, marks: &[&Mark], sources: &Sources) {
         let lines: Vec<_> =
             marks.iter().filter_map(|mark| Some((*mark, sources.line(mark.location)?))).collect();
         let indent = |line: &[u8]| display(line).bytes().take_while(|byte| *byte == b' ').count();

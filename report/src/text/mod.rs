@@ -12,7 +12,7 @@ use crate::sources::display;
 use crate::story::{self, Body, Mark, Story};
 use crate::wording::{self, count, mention, place, some_of};
 use excerpt::Gutter;
-use page::{BLUE, BOLD, DIM, PLAIN, Page, RED, WIDTH, YELLOW, clip_end};
+use page::{BLUE, BOLD, CYAN, DIM, PLAIN, Page, RED, WIDTH, YELLOW, clip_end};
 
 /// So many lines of the reading list come with their source.
 const QUOTED_LINES: usize = 10;
@@ -28,8 +28,9 @@ pub fn text(report: &Report, context: &Context, colour: bool) -> String {
     for note in context.sources.notes() {
         page.paragraph((BLUE, "note: "), PLAIN, &note);
     }
-    for (index, bug) in report.bugs.iter().enumerate() {
-        let name = match report.bugs.len() {
+    let (bugs, incidental) = story::divide(report);
+    for (index, bug) in bugs.iter().enumerate() {
+        let name = match bugs.len() {
             1 => "bug: ".into(),
             bugs => format!("bug {} of {bugs}: ", index + 1),
         };
@@ -38,11 +39,21 @@ pub fn text(report: &Report, context: &Context, colour: bool) -> String {
     }
     reading_list(&mut page, report, context);
     ranking(&mut page, report, context);
+    if !incidental.is_empty() {
+        page.heading("Other crashes found while exploring");
+    }
+    for bug in incidental {
+        page.paragraph((PLAIN, "  - "), PLAIN, &story::aside(bug));
+    }
     // On a terminal the start has scrolled away by now.
-    if let Some(first) = report.lines.first() {
+    let has_finding = bugs.iter().any(|bug| !bug.predicates.is_empty());
+    if let Some(first) = report.lines.first().filter(|_| has_finding) {
         page.gap();
         let advice = format!("{}: {}.", place(&first.location), first.reason);
         page.paragraph((BOLD, "Start at "), BOLD, &advice);
+    }
+    for (name, path) in story::neighbours(report, context) {
+        page.line(&[(PLAIN, &format!("{:24}", format!("{name}:"))), (CYAN, &path)]);
     }
     page.finish()
 }
@@ -67,16 +78,15 @@ fn reading_list(page: &mut Page, report: &Report, context: &Context) {
     if report.lines.is_empty() {
         return;
     }
-    page.gap();
-    page.line(&[(BOLD, "Reading list")]);
+    page.heading("Reading list");
+    let has_several = story::divide(report).0.len() > 1;
     let places: Vec<_> =
         report.lines.iter().map(|line| printable(&place(&line.location))).collect();
     let widths = places.iter().map(|place| display_width(place));
     let column = widths.filter(|width| *width <= ALIGNED_PLACE).max().unwrap_or(0);
     for (index, (line, place)) in report.lines.iter().zip(&places).enumerate() {
         let number = format!("{:>3}. ", index + 1);
-        let bug =
-            if report.bugs.len() > 1 { format!("bug {}: ", line.bug + 1) } else { String::new() };
+        let bug = if has_several { format!("bug {}: ", line.bug + 1) } else { String::new() };
         let reason = bug + &line.reason;
         if display_width(place) <= column {
             page.paragraph((PLAIN, &format!("{number}{place:column$}  ")), PLAIN, &reason);
@@ -92,15 +102,11 @@ fn reading_list(page: &mut Page, report: &Report, context: &Context) {
 }
 
 fn ranking(page: &mut Page, report: &Report, context: &Context) {
-    let is_folded = |each: &&RankedPredicate| {
-        each.same_as.is_some_and(|better| story::find(report, better).is_some())
-    };
-    let entries: Vec<_> = report.predicates.iter().filter(|each| !is_folded(each)).collect();
+    let entries = story::ranking(report);
     if entries.is_empty() {
         return;
     }
-    page.gap();
-    page.line(&[(BOLD, "Predicates"), (PLAIN, &format!(", by the {} metric", report.metric))]);
+    page.heading(&format!("Predicates, by the {} metric", report.metric));
     for (index, predicate) in entries.into_iter().enumerate() {
         page.gap();
         let location = &predicate.location;
@@ -108,7 +114,7 @@ fn ranking(page: &mut Page, report: &Report, context: &Context) {
         page.paragraph((BOLD, &format!("{:>3}. ", index + 1)), BOLD, &heading);
         let digits = location.line.to_string().len().max(4) + 3;
         let mark = Mark::condition(predicate, String::new());
-        Gutter { page, digits }.lines(vec![&mark], &context.sources);
+        Gutter { page, digits }.lines(&[&mark], &context.sources);
         for (style, sentence) in details(report, predicate) {
             page.paragraph((PLAIN, "     "), style, &sentence);
         }

@@ -45,6 +45,11 @@ impl Page {
         self.text.push('\n');
     }
 
+    pub fn heading(&mut self, text: &str) {
+        self.gap();
+        self.line(&[(BOLD.underline(), text)]);
+    }
+
     /// Wraps `prose` in the space to the right of `label`.
     pub fn paragraph(&mut self, label: (Style, &str), style: Style, prose: &str) {
         let lines = wrap(prose, WIDTH.saturating_sub(display_width(label.1)));

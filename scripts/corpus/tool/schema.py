@@ -88,14 +88,17 @@ def choice(slot: Slot, alternatives: Mapping[str, tuple[str, str]]) -> str:
 
     Each is given as a test and a text, under a name that the compiler's errors will bear.
     """
-    original = f'\n#line 1 "slot-{slot.start}"\n{slot.source.text[slot.start : slot.end]}\n'
+    label = f'\n#line 1 "slot-{slot.start}"\n'
+    original = f"{label}{slot.source.text[slot.start : slot.end]}\n"
     form = "if ({}) {{ {} }} else" if slot.form == "statement" else "({}) ? ({}) :"
     if slot.form in ("if", "loop"):
         form = "({}) ? !!({}) :"
     others = "".join(
         f'\n#line 1 "{name}"\n{form.format(*each)}' for name, each in alternatives.items()
     )
-    return f"{others} {{{original}}}" if slot.form == "statement" else f"({others} ({original}))"
+    if slot.form == "statement":
+        return f"{others} {{{original}}}"
+    return f"{label}({others} ({original}))"
 
 
 def rewrite(texts: Mapping[Slot, str], src: Path) -> None:
@@ -144,7 +147,8 @@ def well_typed(program: Program, mutants: list[Mutation], src: Path) -> list[Mut
         blamed = set(re.findall(r"^([\w-]+):\d+:\d+: error", done.stderr, re.MULTILINE))
         names = [{f"mutant-{index}", f"slot-{m.slot.start}"} for index, m in enumerate(mutants)]
         if all(blamed.isdisjoint(each) for each in names):
-            raise CorpusError(f"cannot mutate {name}:\n{done.stderr[-2000:]}")
+            errors = "".join(re.findall(r".*error: .*\n", done.stderr))
+            raise CorpusError(f"cannot mutate {name}:\n{errors}")
         mutants = [m for m, each in zip(mutants, names, strict=True) if blamed.isdisjoint(each)]
     return mutants
 
