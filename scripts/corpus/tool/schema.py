@@ -24,6 +24,7 @@ ASAN_OPTIONS = "detect_leaks=0:symbolize=0:handle_segv=0:handle_sigfpe=0:handle_
 DECLARATIONS = "extern int corpus_mutant; extern char *corpus_reached;\n"
 TYPE_ERRORS = [
     "-Werror=incompatible-pointer-types",
+    "-Wno-error=incompatible-pointer-types-discards-qualifiers",
     "-Werror=compare-distinct-pointer-types",
     "-Werror=pointer-integer-compare",
     "-Werror=pointer-type-mismatch",
@@ -83,22 +84,24 @@ def server_flags() -> list[str | Path]:
     return ["-Wl,--wrap=main", obj]
 
 
+def label(slot: Slot) -> str:
+    """Makes the compiler blame the slot for errors in the text that follows."""
+    return f'\n#line 1 "slot-{slot.start}"\n'
+
+
 def choice(slot: Slot, alternatives: Mapping[str, tuple[str, str]]) -> str:
     """C that takes the first alternative whose test holds, and otherwise the slot's own text.
 
     Each is given as a test and a text, under a name that the compiler's errors will bear.
     """
-    label = f'\n#line 1 "slot-{slot.start}"\n'
-    original = f"{label}{slot.source.text[slot.start : slot.end]}\n"
+    original = f"{label(slot)}{slot.source.text[slot.start : slot.end]}\n"
     form = "if ({}) {{ {} }} else" if slot.form == "statement" else "({}) ? ({}) :"
     if slot.form in ("if", "loop"):
         form = "({}) ? !!({}) :"
     others = "".join(
         f'\n#line 1 "{name}"\n{form.format(*each)}' for name, each in alternatives.items()
     )
-    if slot.form == "statement":
-        return f"{others} {{{original}}}"
-    return f"{label}({others} ({original}))"
+    return f"{others} {{{original}}}" if slot.form == "statement" else f"({others} ({original}))"
 
 
 def rewrite(texts: Mapping[Slot, str], src: Path) -> None:
@@ -108,7 +111,12 @@ def rewrite(texts: Mapping[Slot, str], src: Path) -> None:
     for source, slots in by_source.items():
         pieces, position = [DECLARATIONS], 0
         for slot in sorted(slots, key=lambda slot: slot.start):
-            pieces += [source.text[position : slot.start], texts[slot]]
+            # A value of the wrong type is reported at the declaration before it.
+            line_start = max(position, source.text.rfind("\n", 0, slot.start))
+            before = source.text[line_start : slot.start]
+            cut = line_start if source.code[line_start : slot.start] == before else slot.start
+            pieces += [source.text[position:cut], label(slot), source.text[cut : slot.start]]
+            pieces.append(texts[slot])
             position = slot.end
         (src / source.name).write_bytes(
             "".join([*pieces, source.text[position:]]).encode("latin-1")
