@@ -93,13 +93,16 @@ pub fn keep_newest(catalogue: &mut Catalogue, modules: &Modules) -> Option<Strin
     let describe = |(build, module): &(usize, ModuleId)| {
         format!("{} has {}", short(module), counted([tallies[*build]]))
     };
-    Some(format!(
-        "Left out {} of older versions of {}. To use those instead, pass --build {}. Build {}.",
+    let mut warning = format!(
+        "Left out {} of older versions of {}. To use those instead, pass --build {}.",
         counted(dropped.iter().map(|(build, _)| tallies[*build])),
         some_of(changed_files.into_iter()),
         short(example),
-        some_of(dropped.iter().map(describe)),
-    ))
+    );
+    if dropped.len() > 1 {
+        warning += &format!(" Build {}.", some_of(dropped.iter().map(describe)));
+    }
+    Some(warning)
 }
 
 struct BuiltFile {

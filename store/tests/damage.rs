@@ -6,13 +6,13 @@ use std::alloc::{GlobalAlloc, Layout, System};
 use std::fs;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use bytemuck::{Zeroable, bytes_of};
+use bytemuck::bytes_of;
 use culprit_format::counters::{Cell, Range};
-use culprit_format::dump::{self, PAGE};
-use culprit_store::{Ending, FailureRule, ModuleId, Record, Selection};
+use culprit_format::dump::PAGE;
+use culprit_store::{Ending, Selection};
 use proptest::prelude::*;
 use proptest::sample::Index;
-use support::{Maker, Scratch, cases, pack, read_everything, records_of};
+use support::{Maker, Scratch, cases, dump, pack, read_everything, records_of, varied_store};
 
 /// No file here takes 100 KB.
 const MAX_ALLOCATION: usize = 8 << 20;
@@ -41,37 +41,6 @@ fn survives(scratch: &Scratch) {
     read_everything(&scratch.store);
     _ = scratch.store.merge(&[]);
     assert!(GREATEST_ALLOCATION.load(Ordering::Relaxed) <= MAX_ALLOCATION);
-}
-
-/// A store with a file of every kind. The last record is that of its dump.
-fn varied_store() -> (Scratch, Vec<Record>) {
-    let mut maker = Maker::new(1);
-    let mut records = maker.assorted(24);
-    let scratch = Scratch::with(&maker, &records[..16]);
-    drop(scratch.start_writing(&maker, &records[16..]));
-    scratch.store.set_rule(FailureRule::STRICTEST).unwrap();
-    let dump = dump(maker.module("a.c", 1), bytes_of(&Cell { first: 1, last: 2 }));
-    fs::create_dir(scratch.store.path().join("dumps")).unwrap();
-    fs::write(scratch.store.path().join("dumps/only.dump"), dump).unwrap();
-    records.extend(scratch.records().pop());
-    (scratch, records)
-}
-
-/// The dump of a process that aborted when its clock read 9.
-fn dump(module: ModuleId, counters: &[u8]) -> Vec<u8> {
-    let header = dump::Header {
-        magic: dump::MAGIC,
-        version: culprit_format::VERSION,
-        started: u64::MAX,
-        length: 3 * PAGE as u64,
-        ending: dump::ending::SIGNAL,
-        status: 6,
-        clock: 9,
-        ..Zeroable::zeroed()
-    };
-    let page = dump::Module { id: module.0, counter_bytes: PAGE as u64, ..Zeroable::zeroed() };
-    let padded = |bytes: &[u8]| [bytes, &vec![0; PAGE - bytes.len()]].concat();
-    [bytes_of(&header), bytes_of(&page), counters].map(padded).concat()
 }
 
 #[derive(Clone, Debug)]

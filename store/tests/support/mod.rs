@@ -9,12 +9,16 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use bytemuck::{Zeroable, bytes_of};
+use culprit_format::counters::Cell;
+use culprit_format::dump::{self, PAGE};
 use culprit_format::sites::{
     Function, Kind, Position, Profile, Role, Shape, Site, SourceFile, Test, Unit,
 };
 use culprit_store::{
-    Bits, Case, Crash, Ending, Extremes, Frame, Input, InvocationId, Location, ModuleId, Modules,
-    Observations, Origin, Record, Replay, Run, RunId, Selection, Snapshot, Store, Times,
+    Bits, Case, Crash, Ending, Extremes, FailureRule, Frame, Input, InvocationId, Location,
+    ModuleId, Modules, Observations, Origin, Record, Replay, Run, RunId, Selection, Snapshot,
+    Store, Times,
 };
 use tempfile::TempDir;
 
@@ -214,6 +218,37 @@ pub fn records_of(snapshot: &Snapshot) -> Vec<Record> {
     let mut records: Vec<_> = snapshot.parts().iter().flat_map(all).collect();
     records.sort_by_key(|record| record.run.started);
     records
+}
+
+/// A store with a file of every kind. The last record is that of its dump.
+pub fn varied_store() -> (Scratch, Vec<Record>) {
+    let mut maker = Maker::new(1);
+    let mut records = maker.assorted(24);
+    let scratch = Scratch::with(&maker, &records[..16]);
+    drop(scratch.start_writing(&maker, &records[16..]));
+    scratch.store.set_rule(FailureRule::STRICTEST).unwrap();
+    let dump = dump(maker.module("a.c", 1), bytes_of(&Cell { first: 1, last: 2 }));
+    fs::create_dir(scratch.store.path().join("dumps")).unwrap();
+    fs::write(scratch.store.path().join("dumps/only.dump"), dump).unwrap();
+    records.extend(scratch.records().pop());
+    (scratch, records)
+}
+
+/// The dump of a process that aborted when its clock read 9.
+pub fn dump(module: ModuleId, counters: &[u8]) -> Vec<u8> {
+    let header = dump::Header {
+        magic: dump::MAGIC,
+        version: culprit_format::VERSION,
+        started: u64::MAX,
+        length: 3 * PAGE as u64,
+        ending: dump::ending::SIGNAL,
+        status: 6,
+        clock: 9,
+        ..Zeroable::zeroed()
+    };
+    let page = dump::Module { id: module.0, counter_bytes: PAGE as u64, ..Zeroable::zeroed() };
+    let padded = |bytes: &[u8]| [bytes, &vec![0; PAGE - bytes.len()]].concat();
+    [bytes_of(&header), bytes_of(&page), counters].map(padded).concat()
 }
 
 /// Reads all that a store has, whether or not it is sound.
