@@ -79,7 +79,8 @@ impl<'a> Replayer<'a> {
         let mut named =
             NamedCase { name: run.name.clone(), case: case.clone(), ..NamedCase::default() };
         let Some(input) = &mut named.case.input else { return Ok(named) };
-        let current = input.path.as_deref().and_then(|path| read_file(path).ok());
+        let current = input.path.as_deref().filter(|path| path.is_file());
+        let current = current.and_then(|path| read_file(path).ok());
         let unchanged = current.filter(|bytes| Input::new(None, bytes).digest == input.digest);
         named.on_disk = unchanged.is_some();
         named.input = Some(unchanged.map_or_else(|| self.snapshot.input(input), Ok)?);

@@ -97,6 +97,7 @@ impl Executor {
         let oracle = invocation.oracle.as_ref();
         let oracle = oracle.map(|oracle| Oracle::new(oracle, directory, *timeout)).transpose()?;
 
+        process::raise_descriptor_limit();
         let workspace = Workspace::new()?;
         let store = PrivateStore::create(&workspace.path("store"), modules)?;
         let control = ControlBlock::new()?;

@@ -4,9 +4,10 @@ use std::io;
 use std::os::fd::{AsFd, AsRawFd, BorrowedFd, OwnedFd};
 use std::os::unix::process::CommandExt;
 use std::process::{Child, Command, ExitStatus, Stdio};
+use std::sync::LazyLock;
 
 use rustix::process::{
-    Pid, PidfdFlags, Resource, Rlimit, Signal, kill_process_group, pidfd_open,
+    Pid, PidfdFlags, Resource, Rlimit, Signal, getrlimit, kill_process_group, pidfd_open,
     set_parent_process_death_signal, setrlimit,
 };
 
@@ -28,11 +29,24 @@ pub struct Finish {
     pub stderr: Vec<u8>,
 }
 
+/// Each worker holds a dozen descriptors, which passes the usual limit on a large machine. Returns
+/// the limit as the user set it, for programs to run under.
+pub fn raise_descriptor_limit() -> Rlimit {
+    static USERS: LazyLock<Rlimit> = LazyLock::new(|| {
+        let users = getrlimit(Resource::Nofile);
+        let _ = setrlimit(Resource::Nofile, Rlimit { current: users.maximum, ..users });
+        users
+    });
+    *USERS
+}
+
 /// Gives the command its own process group, no core files and repeatable addresses.
 pub fn confine(command: &mut Command, file_size: Option<u64>) {
     let limit = |resource, bytes| setrlimit(resource, Rlimit { current: bytes, maximum: bytes });
+    let descriptors = raise_descriptor_limit();
     let prepare = move || -> io::Result<()> {
         limit(Resource::Core, Some(0))?;
+        setrlimit(Resource::Nofile, descriptors)?;
         if file_size.is_some() {
             // This fails only if the user's own limit is lower, and that one then holds.
             let _ = limit(Resource::Fsize, file_size);

@@ -83,11 +83,20 @@ fn remove_abandoned(parent: &Path) {
 /// Removes whatever is at `path`, without following a link.
 pub fn remove(path: &Path) -> Result<()> {
     match fs::remove_file(path) {
-        Err(error) if error.kind() == io::ErrorKind::IsADirectory => fs::remove_dir_all(path),
+        Err(error) if error.kind() == io::ErrorKind::IsADirectory => fs::remove_dir_all(path)
+            .or_else(|_| unlock(path).and_then(|()| fs::remove_dir_all(path))),
         Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(()),
         result => result,
     }
     .on_file("remove", path)
+}
+
+/// Takes back the permissions that a program took from a folder and those in it.
+fn unlock(folder: &Path) -> io::Result<()> {
+    fs::set_permissions(folder, fs::Permissions::from_mode(0o700))?;
+    let entries = fs::read_dir(folder)?.flatten();
+    let mut folders = entries.filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_dir()));
+    folders.try_for_each(|entry| unlock(&entry.path()))
 }
 
 /// Makes a new file at `path`, so that nothing is written through a link.

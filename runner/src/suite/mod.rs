@@ -92,7 +92,9 @@ impl CaseSource {
                 let bytes = read_file(path)?;
                 let input = Some(Input::new(Some(path.clone()), &bytes));
                 let case = Case { input, ..Case::default() };
-                NamedCase { name: name.clone(), case, input: Some(bytes), on_disk: true }
+                // A pipe has nothing left for the program.
+                let on_disk = path.is_file();
+                NamedCase { name: name.clone(), case, input: Some(bytes), on_disk }
             }
             Self::Listed(case) => case.clone(),
             Self::Bare(name) => NamedCase { name: name.clone(), ..NamedCase::default() },
