@@ -35,7 +35,8 @@ impl Program {
     /// Whether its `main` is libFuzzer's, which fuzzes for ever unless it is given a file.
     pub fn is_libfuzzer(&self) -> bool {
         inspect(&self.path, |file| {
-            file.symbols().any(|symbol| symbol.name() == Ok("LLVMFuzzerRunDriver"))
+            file.symbols()
+                .any(|symbol| symbol.is_definition() && symbol.name() == Ok("LLVMFuzzerRunDriver"))
         })
     }
 }

@@ -107,7 +107,7 @@ fn parse_line(text: &str, unnamed: impl Fn() -> String) -> Result<NamedCase, Str
         args: line.args.into_iter().flatten().map(|Text(word)| word.into()).collect(),
         env: env.into_iter().map(|(name, Text(value))| (name.into(), value.into())).collect(),
     };
-    let name = line.name.map(|Text(name)| name).filter(|name| !name.is_empty());
+    let name = line.name.map(|Text(name)| name.trim().to_owned()).filter(|name| !name.is_empty());
     Ok(NamedCase { name: name.unwrap_or_else(unnamed), case, input, on_disk: false })
 }
 
