@@ -5,12 +5,17 @@
 
 #include "culprit.h"
 
-#define UnityDefaultTestRun(test, name, line)                        \
-    do {                                                             \
-        UNITY_COUNTER_TYPE culprit_failures = Unity.TestFailures;    \
-        culprit_begin(name);                                         \
-        UnityDefaultTestRun(test, name, line);                       \
-        culprit_end((int)(Unity.TestFailures - culprit_failures));   \
-    } while (0)
+#ifdef __CULPRIT__
+
+static __inline__ void culprit_unity_run(UnityTestFunction test, const char *name, int line) {
+    UNITY_COUNTER_TYPE failures = Unity.TestFailures;
+    culprit_begin(name);
+    UnityDefaultTestRun(test, name, line);
+    culprit_end((int)(Unity.TestFailures - failures));
+}
+
+#define UnityDefaultTestRun culprit_unity_run
+
+#endif
 
 #endif

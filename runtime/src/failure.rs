@@ -63,30 +63,35 @@ pub fn record(failure: &Failure) {
         return;
     }
     guard::guarded(failure.fate == Fate::Dying, &mut |guard| {
-        let run = marks::run_to_blame();
-        let header = run.map_or(module::header(), marks::Slot::header);
-        // What follows a sanitizer's report is its consequence.
-        if field!(header, ending).get() == ending::SANITIZER {
-            return;
-        }
-        describe(failure, header, guard);
         let is_decided = failure.fate != Fate::Undecided;
-        // A marked run fails even if a test framework catches the fault and jumps to the next test.
-        if is_decided || run.is_some() {
-            field!(header, status).set(failure.status);
-            field!(header, ending).set(failure.ending);
-        }
-        match run {
-            Some(run) if is_decided => run.log_failure(),
-            None if matches!(failure.fate, Fate::Reported | Fate::Dying) => {
-                SETTLED.store(true, Relaxed);
+        if let Some(run) = marks::run_to_blame() {
+            // A marked run fails even if a test framework catches the fault and jumps away.
+            enter(failure, run.header(), true, guard);
+            // If the log cannot be written, the dump, which is mapped already, can still take it.
+            if !is_decided || run.log_failure() {
+                return;
             }
-            _ => {}
+        }
+        enter(failure, module::header(), is_decided, guard);
+        if matches!(failure.fate, Fate::Reported | Fate::Dying) {
+            SETTLED.store(true, Relaxed);
         }
         if is_decided {
-            keep_binaries(header);
+            keep_binaries(module::header());
         }
     });
+}
+
+fn enter(failure: &Failure, header: Shared<Header>, ends_run: bool, guard: &Guard) {
+    // What follows a sanitizer's report is its consequence.
+    if field!(header, ending).get() == ending::SANITIZER {
+        return;
+    }
+    describe(failure, header, guard);
+    if ends_run {
+        field!(header, status).set(failure.status);
+        field!(header, ending).set(failure.ending);
+    }
 }
 
 /// The program's handler returned, having mended what caused the fault.

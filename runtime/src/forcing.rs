@@ -83,6 +83,12 @@ impl Forces {
 
     #[inline(always)]
     pub fn find(&self, counter: usize) -> Option<Forced> {
+        if self.count.load(Relaxed) == 0 { None } else { self.search(counter) }
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn search(&self, counter: usize) -> Option<Forced> {
         let mut armed = self.addresses.iter().take(self.count.load(Relaxed));
         let index = armed.position(|address| address.load(Relaxed) == counter)?;
         let control = self.control()?;

@@ -1,6 +1,6 @@
 //! Hears of sanitizers' reports, through the interfaces of whichever the program has.
 //!
-//! Their death callback would not do: it also fires for leaks, and libFuzzer replaces it.
+//! Their death callback is a last resort: it also fires for leaks, and libFuzzer replaces it.
 
 use core::ffi::{c_char, c_int, c_uint};
 
@@ -38,6 +38,19 @@ pub fn watch() {
     type Register = extern "C" fn(extern "C" fn(Text));
     if let Some(register) = function!("__asan_set_error_report_callback" as Register) {
         register(on_memory_error);
+    }
+    if weak_address!("__msan_init") != 0
+        && let Some(register) =
+            function!("__sanitizer_set_death_callback" as extern "C" fn(extern "C" fn()))
+    {
+        register(on_uninitialized_value);
+    }
+}
+
+/// MemorySanitizer is about to exit, after a report or a fault that is on record already.
+extern "C" fn on_uninitialized_value() {
+    if !failure::is_settled() {
+        report(b"use-of-uninitialized-value", u64::MAX, 0, &|_| {});
     }
 }
 

@@ -18,15 +18,15 @@ pub type Result<T> = core::result::Result<T, Errno>;
 /// Makes a system call, again if a signal interrupts it. It is as unsafe as the call.
 macro_rules! syscall {
     ($number:ident $(, $argument:expr)*) => {
-        $crate::sys::invoke(libc::$number, &[$($argument as usize),*])
+        $crate::sys::invoke(libc::$number, [$($argument as usize),*])
     };
 }
 pub(crate) use syscall;
 
 /// # Safety
 /// The arguments must be what the call expects.
-#[inline(never)]
-pub unsafe fn invoke(number: c_long, arguments: &[usize]) -> Result<usize> {
+#[inline(always)]
+pub unsafe fn invoke<const N: usize>(number: c_long, arguments: [usize; N]) -> Result<usize> {
     let argument = |index: usize| arguments.get(index).copied().unwrap_or(0);
     loop {
         let result: c_long;

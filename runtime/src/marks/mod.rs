@@ -17,7 +17,7 @@ use culprit_format::marks::marking;
 use crate::dump::{self, Attached};
 use crate::lock::{self, Held};
 use crate::memory::{c_text, each_nonzero, field};
-use crate::{failure, module, signals, sys};
+use crate::{module, signals, sys};
 pub use slot::Slot;
 
 /// Runs that begin while this many are open are not recorded.
@@ -82,7 +82,6 @@ fn close(run: &Slot, ending: u32, status: c_int, held: &Held) {
     if field!(header, ending).get() != ending::UNFINISHED {
         // It crashed, and something caught the signal.
         run.log_failure();
-        failure::keep_binaries(header);
     } else {
         field!(header, ending).set(ending);
         field!(header, status).set(status);

@@ -10,7 +10,7 @@ use super::{Count, each_count, log, sample};
 use crate::lock::Held;
 use crate::memory::{Global, Shared, each_nonzero, field};
 use crate::sys::{self, Mapping};
-use crate::{dump, module};
+use crate::{dump, failure, module};
 
 pub struct Slot {
     /// The thread whose run this is; 0 if the slot is free.
@@ -119,26 +119,29 @@ impl Slot {
         }
     }
 
-    /// Needs no lock, and does nothing the second time.
-    pub fn log_failure(&self) {
-        self.log(1, log::Paths::Kept);
+    /// Says whether the run is in the log. It needs no lock, and writes nothing the second time.
+    pub fn log_failure(&self) -> bool {
+        if !self.is_logged.load(Relaxed) && self.log(1, log::Paths::Kept) {
+            failure::keep_binaries(self.header());
+        }
+        self.is_logged.load(Relaxed)
     }
 
     pub(super) fn log_sample(&self, weight: u32) {
         self.log(weight, log::Paths::Dropped);
     }
 
-    fn log(&self, weight: u32, paths: log::Paths) {
-        if self.is_logged.swap(true, Relaxed) {
-            return;
-        }
+    fn log(&self, weight: u32, paths: log::Paths) -> bool {
         each_count(&mut |count, _| self.add(count));
         let header = self.header();
         field!(header, weight).set(weight);
         field!(header, length).set(self.image().len() as u64 * 8);
         field!(header, clock).set(field!(module::header(), clock).get());
-        if log::append(self.image(), paths).is_ok() {
+        let is_logged = log::append(self.image(), paths).is_ok();
+        if is_logged {
+            self.is_logged.store(true, Relaxed);
             self.unlist();
         }
+        is_logged
     }
 }
