@@ -25,8 +25,8 @@ demo: build
 	rm -rf "$(DEMO)"
 	mkdir -p "$(DEMO)"
 	"$(RELEASE)/culprit" cc -g -O1 test-programs/demo/calc.c -o "$(DEMO)/calc"
-	"$(RELEASE)/culprit" run --store "$(DEMO)/store" --inputs test-programs/demo/crash.calc -- "$(DEMO)/calc" @@
-	"$(RELEASE)/culprit" rank --store "$(DEMO)/store"
+	"$(RELEASE)/culprit" diagnose --store "$(DEMO)/store" --inputs test-programs/demo/crash.calc \
+	  -- "$(DEMO)/calc" @@
 
 # Under sudo there is often no cargo; then what `make build` left is installed.
 install: $(if $(shell command -v $(CARGO)),build)

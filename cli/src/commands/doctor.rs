@@ -12,9 +12,9 @@ use std::{env, fmt};
 use anstyle::AnsiColor;
 use anyhow::{Context, Result, ensure};
 use culprit_compiler::{Clang, Kit, SETTINGS};
-use culprit_format::names::{DEFAULT_STORE, STORE_VARIABLE};
 use rustix::fs::Mode;
 
+use crate::options::StoreOption;
 use trial::Trial;
 
 const EXAMPLES: &str = "\
@@ -28,9 +28,8 @@ Examples:
 pub struct Arguments {
     /// A program that records nothing, to look for the reason (it is not run)
     program: Option<PathBuf>,
-    /// The store to check for writing
-    #[arg(long, value_name = "DIR", env = STORE_VARIABLE, default_value = DEFAULT_STORE)]
-    store: PathBuf,
+    #[command(flatten)]
+    store: StoreOption,
 }
 
 pub fn execute(arguments: Arguments) -> Result<ExitCode> {
@@ -44,7 +43,7 @@ pub fn execute(arguments: Arguments) -> Result<ExitCode> {
         let trial = Trial::new()?;
         if checklist.require("compile", trial.compile())? {
             checklist.require("diagnose", trial.rank())?;
-            checklist.require("store", trial.record_in(&arguments.store))?;
+            checklist.require("store", trial.record_in(&arguments.store.path()))?;
             checklist.advise("sanitizers", trial.sanitize())?;
         }
         if let Some(program) = &arguments.program {

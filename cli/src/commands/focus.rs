@@ -10,6 +10,9 @@ use std::process::ExitCode;
 
 use anyhow::{Context, Result, ensure};
 
+use crate::listing::warn;
+use crate::options::{SelectionOptions, StoreOption};
+
 const EXAMPLES: &str = "\
 Examples:
   culprit focus > only.txt
@@ -29,6 +32,10 @@ pub struct Arguments {
     /// List the whole files that those functions are in
     #[arg(long)]
     files: bool,
+    #[command(flatten)]
+    store: StoreOption,
+    #[command(flatten)]
+    selection: SelectionOptions,
 }
 
 /// Somewhere that a crash went through. A trace may give any part of it.
@@ -41,7 +48,7 @@ struct Place {
 pub fn execute(arguments: Arguments) -> Result<ExitCode> {
     let places = match &arguments.trace_file {
         Some(file) => traced_places(file)?,
-        None => anyhow::bail!("name a trace file"),
+        None => stored_places(&arguments)?,
     };
     let mut listed = HashSet::new();
     let mut output = io::stdout().lock();
@@ -51,6 +58,38 @@ pub fn execute(arguments: Arguments) -> Result<ExitCode> {
         }
     }
     Ok(ExitCode::SUCCESS)
+}
+
+/// Innermost first, and with the stacks that allocated and freed the memory at fault.
+fn stored_places(arguments: &Arguments) -> Result<Vec<Place>> {
+    let store = arguments.store.open()?;
+    let name = store.path().display();
+    let snapshot = store.snapshot(&arguments.selection.selection())?;
+    warn(snapshot.warnings());
+    let runs = snapshot.runs()?;
+    let mut seen = HashSet::new();
+    let crashes = runs.iter().filter_map(|run| run.crash.as_deref());
+    let crashes: Vec<_> = crashes.filter(|&crash| seen.insert(crash)).collect();
+    ensure!(
+        !crashes.is_empty(),
+        "{name} holds no crash; run the instrumented program on a failing input, or name a file \
+         with a trace from gdb or a sanitizer"
+    );
+    let places: Vec<_> = crashes
+        .iter()
+        .flat_map(|crash| crash.stack.iter().chain(&crash.freed).chain(&crash.allocated))
+        .filter_map(|frame| frame.location.as_ref())
+        .map(|at| Place {
+            function: Some(at.function.clone()),
+            file_and_line: Some((at.file.clone(), at.line)),
+        })
+        .collect();
+    ensure!(
+        !places.is_empty(),
+        "the crashes in {name} have no function names; if the program was stripped, name its \
+         unstripped copy with --binary"
+    );
+    Ok(places)
 }
 
 fn traced_places(file: &Path) -> Result<Vec<Place>> {

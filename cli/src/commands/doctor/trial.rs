@@ -80,7 +80,7 @@ impl Trial {
         const REMEDY: &str =
             "programs still run, but leave no runs; mend that, or set CULPRIT_STORE";
         ensure!(
-            store != Path::new("off"),
+            env::var_os(STORE_VARIABLE).is_none_or(|store| store != "off"),
             "{STORE_VARIABLE}=off, so nothing is recorded; unset it"
         );
         let store = path::absolute(store)?;
