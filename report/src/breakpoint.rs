@@ -85,6 +85,12 @@ impl<'a> Code<'a> {
             {
                 Some(Stop { line: self.line, condition })
             }
+            // The header itself may crash, so only a stop before it is of use.
+            Some(header) if matches!(role, Role::Dereference | Role::Index) => {
+                let end = self.statement_end(header.end)?;
+                let is_fixed = !self.changes_operand(header.start..end, predicate);
+                is_fixed.then_some(Stop { line: self.line, condition: Some(condition?) })
+            }
             Some(header) => self.stop_past(header, predicate, role, condition),
             None if is_settled => Some(Stop { line: self.line, condition: Some(condition?) }),
             None => self.stop_after(self.site.start, condition?),
@@ -129,11 +135,22 @@ impl<'a> Code<'a> {
 
     /// Stops on the line after the statement or block that holds token `index`.
     fn stop_after(&self, index: usize, condition: String) -> Option<Stop> {
-        let rest = &self.tokens[index..];
-        let end = index + find_outermost(rest, |token| token.is_any(&[";", "{"]))?;
-        let end = partner(&self.tokens, end)?;
+        let end = self.statement_end(index)?;
         let line = self.line_of(end + 1)?.max(self.line_of(end)? + 1);
         Some(Stop { line, condition: Some(condition) })
+    }
+
+    fn statement_end(&self, index: usize) -> Option<usize> {
+        let length = find_outermost(&self.tokens[index..], |token| token.is_any(&[";", "{"]))?;
+        partner(&self.tokens, index + length)
+    }
+
+    fn changes_operand(&self, within: Range<usize>, predicate: &str) -> bool {
+        let steps = |token: &Token| token.is_any(&["++", "--"]);
+        self.tokens[within].windows(2).any(|pair| {
+            is_operand(&pair[0], predicate) && (pair[1].assigns() || steps(&pair[1]))
+                || steps(&pair[0]) && is_operand(&pair[1], predicate)
+        })
     }
 
     fn line_of(&self, index: usize) -> Option<u32> {
@@ -142,12 +159,10 @@ impl<'a> Code<'a> {
 
     /// Whether the line gives an operand its value first, as in `if ((c = next()) == 0)`.
     fn assigns_operand_before_testing(&self, predicate: &str) -> bool {
-        let operands = tokens::split(predicate.as_bytes());
         self.tokens[..self.site.end].windows(2).enumerate().any(|(index, pair)| {
-            let is_operand = operands.iter().any(|operand| operand.text == pair[0].text);
             let end = span::around(&self.tokens, index + 1, Extent::Expression).end;
             let contains_site = index < self.site.start && self.site.end <= end;
-            pair[1].assigns() && pair[0].is_word() && is_operand && !contains_site
+            pair[1].assigns() && is_operand(&pair[0], predicate) && !contains_site
         })
     }
 
@@ -170,6 +185,11 @@ impl<'a> Code<'a> {
         }
         for_gdb(&(name + comparison)).filter(|_| after.is_any(&[";", ",", ")"]))
     }
+}
+
+fn is_operand(token: &Token, predicate: &str) -> bool {
+    let operands = tokens::split(predicate.as_bytes());
+    token.is_word() && operands.iter().any(|operand| operand.text == token.text)
 }
 
 /// The predicate as gdb reads it, unless evaluating it would call or change something.
@@ -233,6 +253,8 @@ mod tests {
             ("while (i @< n) {\n i++;\n}\nf();", "i == n", Condition, "4 if i == n"),
             ("for (int i = 0; i @< n; i++)\n f();\ng();", "i >= n", Condition, "inexact"),
             ("for (i = 0; i @<= n; i++) f(i);\ng();", "i == n", Condition, "inexact"),
+            ("for (i = 0; i < d->@n; i++)\n f();\n", "d == NULL", Dereference, "1 if d == 0"),
+            ("while (p->@key)\n p = p->next;\n", "p == NULL", Dereference, "inexact"),
             ("} while (i @< n);\nf();", "i == n", Condition, "1 if i == n"),
             ("len @= a +\n b;\n\nf();", "len >= 257", Assignment, "4 if len >= 257"),
             ("struct e *it = @find(k);\nf();", "find(...) == NULL", Result, "2 if it == 0"),

@@ -13,6 +13,8 @@ use crate::wording::{self, count, mention, place, some_of};
 use crate::{Context, shell};
 
 const ORIGINS_SHOWN: usize = 3;
+/// More would push the condition off the first screen.
+const ORIGINS_QUOTED: usize = 2;
 const DISMISSED_SHOWN: usize = 4;
 const CALLERS_SHOWN: usize = 3;
 
@@ -157,7 +159,7 @@ impl<'a> Story<'a> {
         }
         self.tell("experiment", wording::forcing(&leading.verdict));
         for origin in bug.origins.iter().take(ORIGINS_SHOWN) {
-            self.tell("origin", format!("{} at {}.", origin.event, place(&origin.location)));
+            self.tell("origin", format!("At {}, {}.", place(&origin.location), origin.event));
         }
     }
 
@@ -237,7 +239,7 @@ fn standing(bug: &Bug, leading: Option<&RankedPredicate>) -> &'static str {
 
 fn marks<'a>(bug: &'a Bug, leading: Option<&'a RankedPredicate>) -> Vec<Mark<'a>> {
     let condition = leading.map(|leading| Mark::condition(leading, format!("`{}`", leading.text)));
-    let origins = bug.origins.iter().take(ORIGINS_SHOWN).map(|origin| Mark {
+    let origins = bug.origins.iter().take(ORIGINS_QUOTED).map(|origin| Mark {
         location: &origin.location,
         extent: Extent::Expression,
         part: Part::Origin,
@@ -252,7 +254,14 @@ fn marks<'a>(bug: &'a Bug, leading: Option<&'a RankedPredicate>) -> Vec<Mark<'a>
             label,
         })
     });
-    condition.into_iter().chain(origins).chain(crash).collect()
+    let mut marks: Vec<Mark> = Vec::new();
+    for mark in condition.into_iter().chain(origins).chain(crash) {
+        match marks.iter_mut().find(|earlier| earlier.location == mark.location) {
+            Some(earlier) => earlier.label += &format!("; {}", mark.label),
+            None => marks.push(mark),
+        }
+    }
+    marks
 }
 
 /// "at a.c:3 in `f`, from `g`, `main`".

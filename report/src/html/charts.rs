@@ -56,6 +56,11 @@ pub fn plot(predicate: &RankedPredicate) -> Option<Value> {
     }))
 }
 
+/// From 0 to 1. Suspicion falls so fast that in proportion only the first line would be seen.
+pub fn shade(suspicion: f64) -> String {
+    format!("{:.2}", suspicion.max(0.0).sqrt())
+}
+
 fn percent(share: f64) -> f64 {
     if share.is_finite() { (share * 1000.0).round() / 10.0 } else { 0.0 }
 }

@@ -6,6 +6,7 @@ use culprit_analyzer::report::{Bug, Report};
 use culprit_store::Location;
 use serde_json::{Value, json};
 
+use super::charts::shade;
 use crate::sources::{Sources, display};
 use crate::span;
 use crate::story::{Mark, Part};
@@ -73,6 +74,10 @@ impl<'a> Listing<'a> {
         is_listed.then(|| anchor(index, location.line))
     }
 
+    pub fn code(&self, location: &Location) -> String {
+        clipped(self.sources.line(location).unwrap_or_default().trim_ascii())
+    }
+
     pub fn files(&self) -> Value {
         let file = |(index, (name, remarked)): (usize, &(&str, BTreeMap<u32, Remarks>))| {
             let around = |line: &u32| line.saturating_sub(LINES_AROUND)..=line + LINES_AROUND;
@@ -83,7 +88,7 @@ impl<'a> Listing<'a> {
                     "number": number,
                     "anchor": anchor(index, *number),
                     "code": clipped(self.sources.text(name)?.line(*number)?),
-                    "suspicion": remarks.map(|remarks| format!("{:.2}", remarks.suspicion)),
+                    "suspicion": remarks.map(|remarks| shade(remarks.suspicion)),
                     "tags": remarks.map_or(&[][..], |remarks| &remarks.tags),
                 }))
             };

@@ -76,10 +76,10 @@ fn suspect(suspect: &Suspect, listing: &Listing) -> Value {
     json!({
         "place": place(&suspect.location),
         "anchor": listing.anchor(&suspect.location),
-        "function": suspect.location.function,
+        "code": listing.code(&suspect.location),
         "reason": suspect.reason,
         "bug": suspect.bug + 1,
-        "suspicion": format!("{:.2}", suspect.suspicion),
+        "suspicion": charts::shade(suspect.suspicion),
     })
 }
 
