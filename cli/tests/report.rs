@@ -10,7 +10,7 @@ use programs::Program;
 use support::{Project, succeed, text};
 
 fn ranked(name: &str) -> Program {
-    let program = Program::build_with(name, "-g -O0");
+    let program = Program::build(name);
     program.run_suite(200);
     program
 }
@@ -43,10 +43,13 @@ fn gdb_stops_at_the_cause_and_the_reproducing_command_fails() {
         ("off-by-one", "i == buf->len"),
         ("null-dereference", "item == 0"),
         ("buffer-overflow", "len > 256"),
+        ("unchecked-return", "day == 0"),
         ("gate", "greatest - least < 5"),
     ] {
-        let project = ranked(name).project;
+        let Program { project, manifest, .. } = ranked(name);
         let report = project.run("confirm");
+        let mut clang = project.command(env!("CULPRIT_BUILT_CLANG"));
+        succeed(clang.args(manifest.flags).args(["-g", "-O0", "-o", "prog", &manifest.source]));
         assert_eq!(value_at_breakpoint(&project, &report, cause), "1", "{report}");
 
         let reproduce = command(&report, "reproduce  ").replacen("reproduce", "", 1);

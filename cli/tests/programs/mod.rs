@@ -32,7 +32,7 @@ pub struct Fault {
 pub struct Program {
     pub project: Project,
     pub manifest: Manifest,
-    name: String,
+    pub name: String,
 }
 
 impl Program {
@@ -92,10 +92,9 @@ impl Program {
         let project = &self.project;
         let source = fs::read_to_string(project.path(&self.manifest.source)).unwrap();
         project.write("fixed.c", source.replacen(wrong, right, 1));
-        project.run("cc fixed.c -o fixed");
+        succeed(project.command(env!("CULPRIT_BUILT_CLANG")).args(["fixed.c", "-o", "fixed"]));
         for input in fs::read_dir(project.path("inputs")).unwrap().map(Result::unwrap) {
-            let mut fixed = project.command("./fixed");
-            let output = succeed(fixed.arg(input.path()).env("CULPRIT_STORE", "off"));
+            let output = succeed(project.command("./fixed").arg(input.path()));
             project.write(project.path("expected").join(input.file_name()), output.stdout);
         }
     }
