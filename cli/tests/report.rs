@@ -37,25 +37,43 @@ fn value_at_breakpoint(project: &Project, report: &str, expression: &str) -> Str
     session.rsplit_once("$1 = ").unwrap().1.trim().into()
 }
 
+/// Follows the report's advice: reproduces the failure, rebuilds and debugs.
+fn assert_commands_work(program: Program, cause: &str) {
+    let (project, manifest) = (program.project, program.manifest);
+    let report = project.run("confirm");
+    let reproduce = command(&report, "reproduce  ").replacen("reproduce", "", 1);
+    let status = project.command("bash").args(["-c", &reproduce]).output().unwrap().status;
+    assert!(!status.success() && !matches!(status.code(), Some(2 | 126 | 127)), "{reproduce}");
+
+    let mut clang = project.command(env!("CULPRIT_BUILT_CLANG"));
+    succeed(clang.args(manifest.flags).args(["-g", "-O0", "-o", "prog", &manifest.source]));
+    assert_eq!(value_at_breakpoint(&project, &report, cause), "1", "{report}");
+}
+
 #[test]
 fn gdb_stops_at_the_cause_and_the_reproducing_command_fails() {
-    for (name, cause) in [
-        ("off-by-one", "i == buf->len"),
-        ("null-dereference", "item == 0"),
-        ("buffer-overflow", "len > 256"),
-        ("unchecked-return", "day == 0"),
-        ("gate", "greatest - least < 5"),
-    ] {
-        let Program { project, manifest, .. } = ranked(name);
-        let report = project.run("confirm");
-        let mut clang = project.command(env!("CULPRIT_BUILT_CLANG"));
-        succeed(clang.args(manifest.flags).args(["-g", "-O0", "-o", "prog", &manifest.source]));
-        assert_eq!(value_at_breakpoint(&project, &report, cause), "1", "{report}");
+    assert_commands_work(ranked("off-by-one"), "i == buf->len");
+    assert_commands_work(ranked("null-dereference"), "item == 0");
+    assert_commands_work(ranked("buffer-overflow"), "len > 256");
+    assert_commands_work(ranked("unchecked-return"), "day == 0");
+}
 
-        let reproduce = command(&report, "reproduce  ").replacen("reproduce", "", 1);
-        let status = project.command("bash").args(["-c", &reproduce]).output().unwrap().status;
-        assert!(!status.success() && !matches!(status.code(), Some(2 | 126 | 127)), "{reproduce}");
-    }
+#[test]
+fn the_commands_feed_standard_input_and_survive_odd_names() {
+    let mut program = Program::build("off-by-one");
+    program.generate(200);
+    let project = &program.project;
+    program.manifest.source = "my parser.c".into();
+    fs::rename(project.path("parser.c"), project.path("my parser.c")).unwrap();
+    fs::rename(project.path("inputs"), project.path("it's $here")).unwrap();
+    project.run("cc -O1 'my parser.c' -o prog");
+    project.run(r#"run --inputs "it's $here" -- ./prog /dev/stdin"#);
+    assert_commands_work(program, "i == buf->len");
+}
+
+#[test]
+fn a_case_with_arguments_and_standard_input_has_commands_too() {
+    assert_commands_work(ranked("gate"), "greatest - least < 5");
 }
 
 #[test]

@@ -32,7 +32,7 @@ pub struct Fault {
 pub struct Program {
     pub project: Project,
     pub manifest: Manifest,
-    pub name: String,
+    name: String,
 }
 
 impl Program {
