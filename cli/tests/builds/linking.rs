@@ -27,7 +27,7 @@ fn a_strict_shared_library_works_and_exports_nothing_of_ours() {
     assert_links(
         "echo 'V1 { global: table_*; local: *; };' > table.map
          $CC -shared -fPIC table.c -o bare.so
-         test \"$(nm -D --defined-only bare.so | grep -c -e culprit -e __wrap)\" = 0
+         test \"$(readelf -W --dyn-syms bare.so | grep -v HIDDEN | grep -c -e culprit -e __wrap)\" = 0
          $CC -shared -fPIC -fvisibility=hidden -Wl,-z,defs,--version-script=table.map table.c -o libtable.so
          $CC main.c -L. -ltable -Wl,-rpath,. -o prog",
         BOTH,
@@ -63,8 +63,10 @@ fn programs_at_a_fixed_address_record() {
 
 #[test]
 fn partial_links_leave_the_runtime_to_the_last() {
+    // mold 1.10's own `-r` corrupts debug information, so it only does the last link.
     assert_links(
-        "$CC -r main.c -o a.o; $CC -r table.c -o b.o; $CC -r a.o b.o -o c.o; $CC c.o -o prog",
+        "culprit-cc -r -fuse-ld=lld main.c -o a.o; culprit-cc -r -fuse-ld=bfd table.c -o b.o
+         culprit-cc -r a.o b.o -o c.o; $CC c.o -o prog",
         BOTH,
     );
 }
