@@ -27,7 +27,9 @@ def record_runs(culprit: Path) -> None:
     output_of(sys.executable, PROGRAM.parent / "generate.py", PROGRAM.name, ".", "1000", "1")
     for profile, shard in (("full", "1/2"), ("light", "2/2")):
         sources = sorted(PROGRAM.glob("*.c"))
-        output_of("env", f"CULPRIT_PROFILE={profile}", culprit, "cc", *sources, "-o", profile)
+        output_of(
+            "env", f"CULPRIT_PROFILE={profile}", culprit, "cc", "-O1", *sources, "-o", profile
+        )
         output_of(
             culprit, "run", "--inputs", "inputs", "--shard", shard, "--", f"./{profile}", "@@"
         )

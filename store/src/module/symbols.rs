@@ -4,6 +4,7 @@ use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use addr2line::Loader;
+use culprit_format::sites::Role;
 
 use super::{Module, binary};
 use crate::spelling::normalised;
@@ -39,14 +40,15 @@ impl Symbols {
                 let file = module.spellings.spell(&normalised(Path::new(&location.file)))?;
                 Some(Location { file: file.to_owned(), ..location })
             };
-            let with_lines = nearest_lines(loader, address).into_iter().filter(|at| at.line != 0);
+            let with_lines =
+                nearest_lines(loader, module, address).into_iter().filter(|at| at.line != 0);
             with_lines.filter_map(spell).collect()
         }))
     }
 }
 
 /// The optimiser gives line 0 to code that it merged from several lines, such as calls to `abort`.
-fn nearest_lines(loader: &Loader, address: u64) -> Vec<Location> {
+fn nearest_lines(loader: &Loader, module: &Module, address: u64) -> Vec<Location> {
     let has_lines = |frames: &[Location]| frames.iter().all(|frame| frame.line != 0);
     let exact = inlined_frames(loader, address);
     if has_lines(&exact) {
@@ -55,14 +57,21 @@ fn nearest_lines(loader: &Loader, address: u64) -> Vec<Location> {
     let start = address.saturating_sub(LINE_SEARCH_BYTES);
     let rows = loader.find_location_range(start, address.saturating_add(LINE_SEARCH_BYTES));
     let mut nearby: Vec<_> = rows.into_iter().flatten().map(|(start, ..)| start).collect();
-    // Code before the address is what led to it.
     nearby.sort_by_key(|&start| (start > address, start.abs_diff(address)));
     let outermost = |frames: &[Location]| frames.last().map(|frame| frame.function.clone());
     let same_function = |frames: &Vec<Location>| {
         frames.len() == exact.len() && outermost(frames) == outermost(&exact) && has_lines(frames)
     };
-    let mut candidates = nearby.into_iter().map(|start| inlined_frames(loader, start));
-    candidates.find(same_function).unwrap_or(exact)
+    let candidates = nearby.into_iter().map(|start| inlined_frames(loader, start));
+    // Such code is branched to, and often lies just after the function's closing brace.
+    let is_other = |frames: &Vec<Location>| !has_condition(module, &frames[0]);
+    candidates.filter(same_function).min_by_key(is_other).unwrap_or(exact)
+}
+
+fn has_condition(module: &Module, at: &Location) -> bool {
+    let functions = module.units.iter().flat_map(|(layout, _)| &layout.unit.functions);
+    let mut sites = functions.filter(|it| it.name == at.function).flat_map(|it| &it.sites);
+    sites.any(|site| site.role == Role::Condition && site.position.line == at.line)
 }
 
 /// Innermost first, with files as the debug information has them.
@@ -81,8 +90,17 @@ fn inlined_frames(loader: &Loader, address: u64) -> Vec<Location> {
             file: file.to_owned(),
             line: line.unwrap_or(0),
             column: column.unwrap_or(0),
-            function: addr2line::demangle_auto(without_suffix.into(), None).into_owned(),
+            function: demangled(without_suffix),
         });
     }
     locations
+}
+
+/// A short C name such as `c` is also the mangling of a C++ type.
+fn demangled(name: &str) -> String {
+    if name.starts_with("_Z") {
+        addr2line::demangle_auto(name.into(), None).into()
+    } else {
+        name.into()
+    }
 }
