@@ -10,7 +10,7 @@ use libc::{pthread_attr_t, pthread_t, sighandler_t};
 
 use crate::owner::{self, recorder};
 use crate::threads::Routine;
-use crate::{probes, sanitizers};
+use crate::{probes, sanitizers, stack};
 
 global_asm!(
     // The zero word keeps the section, and so its bounds, in a module without units.
@@ -49,6 +49,12 @@ global_asm!(
     ".balign 8",
     ".quad {destruct}",
     ".popsection",
+    // Among the ordinary constructors, which puts it after the one in the compiler's start files.
+    ".pushsection .init_array, \"aw\", @init_array",
+    ".balign 8",
+    ".quad {prepare_unwinder}",
+    ".popsection",
+    prepare_unwinder = sym stack::prepare,
     version = const culprit_format::VERSION,
     link = sym owner::LINK,
     construct = sym owner::construct,

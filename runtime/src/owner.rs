@@ -14,7 +14,7 @@ use crate::forcing::{self, Forces};
 use crate::module::{self, Layout};
 use crate::refusal::{self, Refusal};
 use crate::threads::{self, Routine};
-use crate::{dump, exit, fork, lock, marks, probes, sanitizers, server, signals, stack};
+use crate::{dump, exit, fork, lock, marks, probes, sanitizers, server, signals};
 use crate::{store, usage};
 
 /// What the owner does for every copy.
@@ -154,7 +154,6 @@ fn start(first: &Layout, held: &lock::Held) -> Result<(), Refusal> {
     threads::watch();
     signals::watch_all();
     sanitizers::watch();
-    stack::prepare();
     refusal::say([b"recording in ", dump::path(b".dump").text(), b"", b""]);
     Ok(())
 }

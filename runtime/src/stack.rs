@@ -7,6 +7,7 @@ use libc::{REG_RIP, REG_RSP, ucontext_t};
 
 use crate::guard::Guard;
 use crate::memory::Shared;
+use crate::owner;
 
 const CONTINUE: c_int = 0;
 const STOP: c_int = 5;
@@ -19,11 +20,11 @@ unsafe extern "C" {
     fn _Unwind_GetIPInfo(frame: *mut c_void, is_interrupted: *mut c_int) -> u64;
 }
 
-/// A static program's unwinder sorts its tables, on the heap, when it is first used. That must not
-/// be after the heap is smashed.
-pub fn prepare() {
+/// A static program's start files register its unwind tables, which the unwinder sorts on the heap
+/// when it is next used. That must not be when the heap is smashed or locked.
+pub extern "C" fn prepare() {
     // SAFETY: the call takes no memory, and the kernel always gives this entry.
-    if unsafe { libc::getauxval(libc::AT_BASE) } == 0 {
+    if owner::recorder().is_some() && unsafe { libc::getauxval(libc::AT_BASE) } == 0 {
         warm_up();
     }
 }
