@@ -232,7 +232,8 @@ impl<'m> Module<'m> {
         })
     }
 
-    /// A hidden function that does not unwind, with no body yet. `result` is `None` for `void`.
+    /// A function that does not unwind, with no body yet. `result` is `None` for `void`.
+    /// It is not hidden, since the linker would then demand it even once nothing calls it.
     pub fn declare(
         &self,
         name: &str,
@@ -247,7 +248,6 @@ impl<'m> Module<'m> {
                 None => self.context().void_type().fn_type(&parameters, false),
             };
             let function = self.inner.add_function(name, signature, None);
-            function.as_global_value().set_visibility(GlobalVisibility::Hidden);
             let function = Function(wrap(function));
             self.add_attribute(function.value(), "nounwind");
             function
@@ -258,7 +258,6 @@ impl<'m> Module<'m> {
     pub fn make_helper(&self, function: Function<'m>) {
         const PRESERVE_MOST: u32 = 14;
         let function = function.inkwell();
-        function.as_global_value().set_visibility(GlobalVisibility::Default);
         function.set_linkage(Linkage::Internal);
         function.set_call_conventions(PRESERVE_MOST);
     }

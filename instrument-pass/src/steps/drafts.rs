@@ -148,6 +148,10 @@ impl<'m> Drafter<'_, 'm> {
             return found.push(step(Action::Return, vec![value]));
         }
         match instruction.operation() {
+            // Reads see through the compiler's own locals.
+            Operation::Store { address, .. }
+                if self.source.is_temporary(address)
+                    && self.source.definitions.follows(address) => {}
             Operation::Store { value, address } => {
                 let value = value.bit_field_write().map_or(value, |(_, new)| new);
                 found.push(self.assignment(

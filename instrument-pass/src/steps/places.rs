@@ -92,6 +92,7 @@ impl<'a, 'm> Places<'a, 'm> {
                 .map(|index| Self::behind_parameter(self.function, index))
                 .into_iter()
                 .collect(),
+            Operation::Load { .. } if root.is_library_data() => vec![],
             Operation::Load { address } => match self.source.definitions.stores_to(address) {
                 Some(stores) => self.targets_of_local(address, stores),
                 None => self
@@ -102,8 +103,8 @@ impl<'a, 'm> Places<'a, 'm> {
             },
             Operation::Select { then, otherwise, .. } => self.any_of([then, otherwise].into_iter()),
             Operation::Phi if root.is_named("cond") => self.any_of(root.operands()),
-            Operation::Call { .. } if root.is_library_data() => {
-                vec![self.source.object(root).text.to_string()]
+            Operation::Call { .. } if self.source.object(root).text.as_str() == "errno" => {
+                vec!["errno".to_owned()]
             }
             _ => vec![],
         }

@@ -102,7 +102,7 @@ impl<'a, 'm> Tracer<'a, 'm> {
                     for store in stores {
                         match self.effects.get(store) {
                             Some(step) => reads.push(Read::Step(*step)),
-                            None => pending.extend(passed_value(*store)),
+                            None => pending.push(store.operand(0)),
                         }
                     }
                     return;
