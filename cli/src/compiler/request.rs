@@ -262,8 +262,10 @@ impl Reader {
     }
 }
 
-/// Autoconf runs its probes in the build folder, and some crash on purpose. Instrumented, they
-/// would leave runs in the store that the user is about to rank.
+/// Autoconf, Meson and CMake run their probes, and some crash on purpose. Instrumented, they would
+/// leave runs in the store that the user is about to rank.
 fn is_configuration_probe(source: &Path) -> bool {
-    source.file_stem().is_some_and(|stem| stem == "conftest")
+    let folders = ["meson-private", "CMakeScratch", "CMakeTmp"];
+    source.file_stem().is_some_and(|stem| stem == "conftest" || stem == "sanitycheckc")
+        || source.iter().any(|part| folders.iter().any(|folder| part == *folder))
 }

@@ -55,7 +55,8 @@ fn assembly_and_bitcode_made_on_the_way_are_instrumented_once() {
     for script in [
         "culprit-cc -S table.c; culprit-cc main.c table.s -o prog",
         "culprit-cc -c -emit-llvm table.c; culprit-cc main.c table.bc -o prog",
-        "culprit-cc -save-temps main.c table.c -o prog",
+        // With debug information, clang 19 warns of its own temporary assembly.
+        "culprit-cc -save-temps main.c table.c -o prog 2> warnings",
     ] {
         quietly(&project, script);
         assert_eq!(sites(&project, "prog").len(), sites(&project, "direct").len(), "{script}");

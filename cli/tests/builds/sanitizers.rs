@@ -10,8 +10,9 @@ int main(int argc, char **argv) {
   char *volatile bytes = malloc(4);
   if (argv[1][0] == 'a') overrun(bytes);
   if (argv[1][0] == 'u') overflow(argc);
-  if (argv[1][0] != 'l') free(bytes);
-  bytes = 0;
+  /* Many, since a stale pointer on the stack can hide one. */
+  for (int i = 0; argv[1][0] == 'l' && i < 99; i++) bytes = malloc(4);
+  free(bytes);
   return 0;
 }
 "#;
