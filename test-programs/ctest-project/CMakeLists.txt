@@ -1,0 +1,28 @@
+cmake_minimum_required(VERSION 3.16)
+project(version C)
+enable_testing()
+
+add_library(version version.c)
+add_executable(compare compare.c)
+target_link_libraries(compare version)
+
+function(expect a order b)
+  add_test(NAME "${a}_against_${b}" COMMAND compare ${a} ${b})
+  set_tests_properties("${a}_against_${b}" PROPERTIES PASS_REGULAR_EXPRESSION "^${order}")
+endfunction()
+
+foreach(older 0.9 1 v1.0.7 1.2-rc1 1.2.0.1 1.9.9.9-beta 1.10)
+  foreach(newer 2 v2.0.1 3.1-rc2 10.0.0.4)
+    expect(${older} < ${newer})
+    expect(${newer} > ${older})
+  endforeach()
+endforeach()
+expect(1.2-rc1 < 1.2)
+expect(1.2 = v1.2.0)
+expect(1.2.3.4.5 < 2)
+expect(3.1-rc2 > 2.0.0.0.17)
+expect(v6.1.7601.2.3 > 1.10)
+expect(1.0.0.1.9 = 1.0.0.1)
+
+add_test(NAME rejects_words COMMAND compare one two)
+set_tests_properties(rejects_words PROPERTIES WILL_FAIL TRUE)
