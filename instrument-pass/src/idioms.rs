@@ -6,7 +6,7 @@ use std::borrow::Cow;
 use culprit_format::sites::Relation;
 
 use crate::libc;
-use crate::llvm::{Block, Cast, Operation, Operator, Value};
+use crate::llvm::{Block, Cast, Location, Operation, Operator, Value};
 
 /// Intrinsics that return their first argument.
 const TRANSPARENT: [&str; 5] = [
@@ -114,6 +114,20 @@ impl<'m> Value<'m> {
         }
         let (bare, negated) = inner.bare_condition();
         (bare, negated != negates)
+    }
+
+    /// Whether it is part of the code that `va_arg` expands to.
+    pub fn is_va_arg(self) -> bool {
+        self.block()
+            .is_some_and(|block| block.value().is_named_any(&["vaarg.in_reg", "vaarg.in_mem"]))
+    }
+
+    /// Where a `return` of `value` is written. After clean-ups, clang puts it at the closing brace.
+    pub fn return_location(self, value: Self) -> Option<Location<'m>> {
+        let own = self.location()?;
+        let earlier =
+            value.unwrapped().location().filter(|it| it.file == own.file && it.line < own.line);
+        Some(earlier.unwrap_or(own))
     }
 
     /// Whether it is the slot in which clang keeps where to go after leaving a scope.

@@ -137,7 +137,11 @@ pub fn index_of(address: Value<'_>) -> Option<Operand<'_>> {
     if index.value().is_named("idx.neg") {
         index = Operand { of: index.value(), index: 1 };
     }
-    (index.index > 0 && !index.value().is_constant() && !address.is_library_data()).then_some(index)
+    (index.index > 0
+        && !index.value().is_constant()
+        && !address.is_library_data()
+        && !address.is_va_arg())
+    .then_some(index)
 }
 
 /// An operand before C's promotions, and whether the last of them says that it is signed.

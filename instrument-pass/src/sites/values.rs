@@ -115,7 +115,7 @@ pub fn assignment<'m>(source: &Source<'_, 'm>, store: Value<'m>) -> Option<Candi
     if value.is_constant()
         || source.is_temporary(address)
         || value.bit_field_write().is_some()
-        || is_va_arg(store)
+        || store.is_va_arg()
     {
         return None;
     }
@@ -132,15 +132,9 @@ pub fn assignment<'m>(source: &Source<'_, 'm>, store: Value<'m>) -> Option<Candi
     range(source, Role::Assignment, location, Operand::whole(store), target, Some(signed))
 }
 
-fn is_va_arg(instruction: Value) -> bool {
-    instruction
-        .block()
-        .is_some_and(|block| block.value().is_named_any(&["vaarg.in_reg", "vaarg.in_mem"]))
-}
-
 pub fn returned<'m>(source: &Source<'_, 'm>, statement: Value<'m>) -> Option<Candidate<'m>> {
     let value = source.returned(statement).filter(|value| !value.is_constant())?;
-    let (location, expression) = (statement.location()?, source.expression(value));
+    let (location, expression) = (statement.return_location(value)?, source.expression(value));
     if is_packed_record(value, &expression) {
         return None;
     }

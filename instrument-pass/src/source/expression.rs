@@ -10,8 +10,6 @@ use crate::llvm::{Block, Cast, Domain, Operation, Operator, Value};
 
 /// Masks above this read better in hexadecimal.
 const LARGEST_DECIMAL_MASK: i64 = 255;
-/// An `int` with one of these names holds a character, as from `getc`.
-const CHARACTER_NAMES: [&str; 2] = ["c", "ch"];
 
 #[derive(Clone)]
 pub struct Expression<'m> {
@@ -51,10 +49,7 @@ impl<'m> Expression<'m> {
         }
         let is_character = match u8::try_from(number) {
             Ok(0) => self.ctype.is_some_and(|ctype| ctype.is_text()),
-            Ok(b'\t' | b'\n' | b'\r' | b' '..=b'~') => {
-                self.class() == Some(Class::Character)
-                    || CHARACTER_NAMES.contains(&self.text.as_str())
-            }
+            Ok(b'\t' | b'\n' | b'\r' | b' '..=b'~') => self.class() == Some(Class::Character),
             _ => false,
         };
         Some(if is_character {

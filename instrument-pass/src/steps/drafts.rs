@@ -145,7 +145,8 @@ impl<'m> Drafter<'_, 'm> {
         let Some(location) = instruction.location() else { return };
         let step = |action, inputs| self.draft(Key::effect(instruction), location, action, inputs);
         if let Some(value) = self.source.returned(instruction) {
-            return found.push(step(Action::Return, vec![value]));
+            let location = instruction.return_location(value).unwrap_or(location);
+            return found.push(Draft { location, ..step(Action::Return, vec![value]) });
         }
         match instruction.operation() {
             // Reads see through the compiler's own locals.

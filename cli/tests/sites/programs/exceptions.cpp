@@ -1,0 +1,24 @@
+#include <cstdio>
+
+struct Guard {
+    int depth;
+    ~Guard() { std::puts("unwound"); }
+    bool deep() const { return depth > 2; } //: null this == NULL ; branch this->depth > 2
+};
+
+template <typename Number> Number checked(Number value) {
+    Guard guard{static_cast<int>(value)};
+    if (guard.deep()) throw value;
+    return value;
+}
+
+int main() {
+    for (int i = 1; i < 5; i++) {
+        try {
+            if (checked(i) == 2) std::puts("two");
+        } catch (int thrown) {
+            if (thrown == 4) return 0; //: branch thrown == 4
+        }
+    }
+    return 1;
+}
