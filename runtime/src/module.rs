@@ -159,10 +159,10 @@ impl<'a> Loaded<'a> {
 
     /// The contents of an ELF note.
     pub fn note(&self, owner: &[u8], kind: u32) -> Option<&'a [u8]> {
-        self.segments(libc::PT_NOTE).find_map(|(span, alignment)| {
+        self.segments(libc::PT_NOTE).find_map(|(span, _)| {
             // SAFETY: note segments lie within loaded ones.
             let mut notes = unsafe { slice::from_raw_parts(span.start as *const u8, span.len()) };
-            let padded = |length: usize| length.next_multiple_of(alignment.clamp(4, 8));
+            let padded = |length: usize| length.next_multiple_of(4);
             loop {
                 let [name_bytes, content_bytes, found]: [u32; 3] =
                     bytemuck::cast(*notes.first_chunk::<12>()?);
