@@ -1,12 +1,14 @@
 CARGO ?= cargo
 PREFIX ?= /usr/local
+# The corpus without its generated faults; `CASES='*'` adds them.
+CASES ?= [!g]*
 TARGET := $(or $(CARGO_TARGET_DIR),target)
 RELEASE := $(TARGET)/release
 DEMO := $(TARGET)/demo
 BINDIR := $(DESTDIR)$(PREFIX)/bin
 DATADIR := $(DESTDIR)$(PREFIX)/share
 
-.PHONY: build test lint demo install uninstall dist real-projects clean
+.PHONY: build test lint demo install uninstall dist real-projects accuracy spark clean
 
 build:
 	@scripts/setup build
@@ -51,6 +53,18 @@ dist: build
 real-projects: build
 	@scripts/setup test
 	scripts/real-projects "$(RELEASE)"
+
+accuracy: build
+	@scripts/setup test
+	scripts/corpus/corpus evaluate --culprit "$(RELEASE)/culprit" --mode suite --only '$(CASES)'
+	scripts/corpus/corpus evaluate --culprit "$(RELEASE)/culprit" --mode single --only '$(CASES)'
+
+# Needs Java 17.
+spark: build
+	@scripts/setup lint
+	python3 -m venv "$(TARGET)/spark-tools"
+	"$(TARGET)/spark-tools/bin/pip" install --quiet --requirement scripts/spark/requirements.txt
+	"$(TARGET)/spark-tools/bin/python" scripts/spark/check.py "$(RELEASE)/culprit"
 
 clean:
 	$(CARGO) clean

@@ -99,7 +99,7 @@ impl Splitter<'_> {
     }
 
     fn first_age(&self, condition: Condition, during: &Cohort) -> Option<f64> {
-        Some(self.evidence.ages(during, |failure| self.evidence.times(condition, failure))?.first)
+        self.evidence.age(during, |failure| self.evidence.times(condition, failure))
     }
 
     /// Whether something that held in the whole group all but guarantees failure, beyond luck.

@@ -240,18 +240,14 @@ impl<'a> Evidence<'a> {
         }
     }
 
-    /// The mean log age, over a cohort, of the first and of the last time that something happened.
-    pub fn ages(&self, cohort: &Cohort, times: impl Fn(usize) -> Option<Times>) -> Option<Ages> {
-        let (mut first, mut last, mut count) = (0.0, 0.0, 0.0);
-        for &failure in &cohort.timed {
-            let timeline = self.timeline(failure);
-            if let Some(times) = times(failure).filter(|times| times.last > 0) {
-                first += timeline.log_age(times.first);
-                last += timeline.log_age(times.last);
-                count += 1.0;
-            }
-        }
-        (count > 0.0).then(|| Ages { first: first / count, last: last / count })
+    /// The mean, over a cohort, of the log of how long before the end something first happened.
+    pub fn age(&self, cohort: &Cohort, times: impl Fn(usize) -> Option<Times>) -> Option<f64> {
+        let age = |&failure: &usize| {
+            let times = times(failure).filter(|times| times.last > 0)?;
+            Some(self.timeline(failure).log_age(times.first))
+        };
+        let ages: Vec<f64> = cohort.timed.iter().filter_map(age).collect();
+        (!ages.is_empty()).then(|| ages.iter().sum::<f64>() / ages.len() as f64)
     }
 
     /// The log of how many different ways of splitting the runs a search can choose from.
@@ -277,13 +273,6 @@ impl<'a> Evidence<'a> {
         };
         stored(holds).log_chance(stored(cohort.all))
     }
-}
-
-/// Logs of how many probes before the end of a run something happened.
-#[derive(Clone, Copy, Debug)]
-pub struct Ages {
-    pub first: f64,
-    pub last: f64,
 }
 
 fn value_of_key(shape: &Shape, key: u64) -> i128 {

@@ -1,7 +1,7 @@
 //! The score: a product of named factors, each raised to a weight.
 //!
-//! A factor is kept as its log, so a score is the exponential of a weighted sum. The weights are
-//! fitted by `make weights`; docs/method.md says what each factor means.
+//! A factor is kept as its log, so a score is the exponential of a weighted sum. docs/accuracy.md
+//! says how the weights are chosen.
 
 /// A kind of factor, with a weight for each.
 pub trait Factor: Copy + 'static {
@@ -34,33 +34,39 @@ factors! {
     /// What makes a predicate likely to be the cause.
     PredicateFactor {
         /// The share of the uncertainty about failure that it removes, beside the best one's.
-        Separation = 2.0,
+        Separation = 2.4,
         /// The share of the failures in which it held.
-        Recall = 1.0,
+        Recall = 0.7,
+        /// The share of the runs in which it held that fail.
+        Precision = 0.6,
         /// How much of its separation is left among the runs that reach its site.
-        BeyondSite = 0.6,
+        BeyondSite = 0.45,
         /// And among those that enter its function.
-        BeyondFunction = 0.2,
+        BeyondFunction = 0.15,
         /// Its nearness in lines and frames to the crash.
-        Nearness = 0.3,
+        Nearness = 0.7,
         /// Whether its function is on the crash stack.
-        OnStack = 0.2,
-        /// How many predicates that separate as well held before it.
-        Earliness = 0.4,
-        /// How long before the failure it last held.
-        Recency = 0.05,
+        OnStack = 0.5,
         /// How directly the crash depends on it.
-        FeedsCrash = 0.3,
+        FeedsCrash = 0.1,
+        /// How few predicates that separate as well held before it.
+        Earliness = 0.2,
         /// It is a condition that the programmer wrote.
-        Written = 0.5,
+        Written = 0.8,
         /// It is the equal case of an ordering.
-        Boundary = 0.3,
+        Boundary = 0.5,
+        /// It is about an argument or a call's result, which only pass a value on.
+        Relayed = -0.4,
+        /// The share of the failing inputs that forcing cured.
+        Cured = 0.9,
+        /// The share that failed just as before.
+        Unmoved = -0.4,
+        /// The share of the passing inputs that it changed.
+        Harms = -0.4,
         /// Forcing showed it to be a cause.
-        Cause = 2.0,
-        /// Forcing showed it to be a gate.
-        Gate = -0.7,
-        /// Forcing showed it to be a bystander.
-        Bystander = -1.5,
+        Cause = 1.3,
+        /// Or a gate or bystander.
+        Dismissed = -0.55,
     }
 }
 
@@ -68,33 +74,41 @@ factors! {
     /// What makes a line likely to be the one to fix.
     LineFactor {
         /// The share of the failures that ran it.
-        Recall = 3.0,
+        Recall = 1.8,
         /// The same over the failures of every bug: one fault is likelier than several.
         SharedByAll = 1.0,
-        /// How well running it separates failures from passing runs.
-        Coverage = 0.5,
+        /// How few passing runs ran it.
+        Rarity = 0.65,
+        /// How well running the lines around it separates the runs.
+        NearbyCoverage = 0.43,
+        /// How well entering its function does.
+        FunctionCoverage = 0.6,
         /// The score of its best predicate.
-        Predicate = 0.5,
-        /// The same for the lines around it.
-        Neighbours = 0.2,
+        Predicate = 0.3,
+        /// The same for its function.
+        FunctionPredicate = 0.76,
+        /// The same for the lines that give it its operands.
+        Consumes = 0.38,
         /// How directly the leading predicates depend on it.
-        FeedsPredicates = 0.4,
+        FeedsPredicates = 0.3,
         /// How directly the crash depends on it.
         FeedsCrash = 0.3,
         /// Its nearness in lines and frames to the crash.
-        Nearness = 0.2,
-        /// Whether its function is on the crash stack.
-        OnStack = 0.1,
-        /// The crash is here.
-        Crash = 0.0,
-        /// The misused memory was allocated or freed here.
-        Memory = 0.5,
-        /// How long before the failure it last ran.
-        Recency = 0.05,
-        /// It holds a condition.
-        Condition = 0.2,
-        /// It holds an assignment.
-        Assignment = 0.3,
+        Nearness = 0.27,
+        /// How shortly before the crash it first ran.
+        Novelty = 0.11,
+        /// The misused memory was allocated here.
+        Allocated = 1.4,
+        /// Or freed here.
+        Freed = 3.0,
+        /// The share of the failing inputs that forcing one of its predicates cured, work and all.
+        Cured = 1.26,
+        /// The share that failed just as before, whichever was forced.
+        Unmoved = -0.56,
+        /// It stores a constant, and so can have no predicate to speak for it.
+        Constant = 1.0,
+        /// It sizes an array on which the crash depends.
+        ArraySize = 2.5,
     }
 }
 

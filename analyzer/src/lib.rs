@@ -21,7 +21,8 @@
 //! 4. For each bug, `suspects` scores the predicates and `lines` the source lines, by `factors`.
 //! 5. `table`, `story` and `reading` make the [`report::Report`].
 //!
-//! The analyzer starts no process and changes no store.
+//! The analyzer starts no process. All it ever writes is a copy of an input that a report names
+//! and that has no file of its own.
 
 #![forbid(unsafe_code)]
 
@@ -37,8 +38,10 @@ mod gauge;
 mod graph;
 mod lines;
 mod metric;
+mod origins;
 mod reading;
 pub mod report;
+mod reproduction;
 mod scene;
 mod slice;
 mod statistics;

@@ -4,18 +4,22 @@ use std::collections::BTreeMap;
 
 use culprit_format::sites::Action;
 use rayon::prelude::*;
+use rustc_hash::FxHashMap;
 
 use crate::catalog::{Event, Line};
 use crate::evidence::{Cohort, Condition};
 use crate::factors::{LineFactor, evaluate, log_score, softened};
 use crate::graph::StepIndex;
+use crate::report::Verdict;
+use crate::scene::Stack;
+use crate::slice::Lead;
 use crate::statistics::ratio;
 use crate::study::{Dependence, Study};
 use crate::suspects::ScoredPredicate;
 
 /// How many of the best predicates are traced back.
-const TRACED: usize = 32;
-/// How many lines away a predicate still casts suspicion.
+const TRACED: usize = 100;
+/// How many lines away code still counts as nearby.
 const NEIGHBOURHOOD: u32 = 8;
 
 pub struct ScoredLine {
@@ -36,11 +40,16 @@ struct Contents {
     /// The events that show that it ran.
     ran: Vec<Event>,
     predicate: Option<(Condition, f64)>,
+    /// The best and the least telling result of forcing its predicates, as shares.
+    cured: f64,
+    unmoved: Option<f64>,
 }
 
 struct Scorer<'a> {
     study: &'a Study<'a>,
     lines: BTreeMap<Line, Contents>,
+    /// The best predicate score in each function.
+    functions: FxHashMap<u32, f64>,
     feeds_predicates: Dependence,
     every_failure: Cohort,
     best_information: f64,
@@ -48,52 +57,23 @@ struct Scorer<'a> {
 
 /// Every line that one of the bug's failures ran, best first.
 pub fn score(study: &Study, predicates: &[ScoredPredicate]) -> Vec<ScoredLine> {
-    let best = predicates.first().map_or(0.0, |best| best.log_score);
-    let relative = |scored: &ScoredPredicate| (scored.log_score - best).exp();
-    let feeds_predicates = study.trace(|nth| {
-        let lead = |scored| {
-            study.lead(
-                ScoredPredicate::condition(scored),
-                study.cohort.timed[nth],
-                relative(scored),
-            )
-        };
-        predicates.iter().take(TRACED).filter_map(lead).collect()
-    });
-
     let evidence = study.evidence;
-    let mut lines: BTreeMap<Line, Contents> = BTreeMap::new();
-    for step in &evidence.graph.steps {
-        if evidence.split(step.ran, &study.cohort).failing > 0.0 {
-            let contents = lines.entry(step.line).or_default();
-            contents.function = step.function;
-            contents.ran.push(step.ran);
-        }
+    let best = predicates.first().map_or(0.0, |best| best.log_score);
+    let relative: Vec<_> =
+        predicates.iter().map(|scored| (scored, (scored.log_score - best).exp())).collect();
+    let mut functions = FxHashMap::default();
+    for &(scored, score) in &relative {
+        functions
+            .entry(evidence.catalog.site_of(scored.condition().predicate).function)
+            .or_insert(score);
     }
-    for scored in predicates {
-        let site = evidence.catalog.site_of(scored.condition().predicate);
-        let contents = lines.entry(site.line).or_default();
-        contents.function = site.function;
-        contents
-            .ran
-            .push(evidence.catalog.predicates[scored.condition().predicate as usize].reached);
-        contents.predicate.get_or_insert((scored.condition(), relative(scored)));
-    }
-    // A `light` build has no steps, so a line of its crash stack may have nothing else on it.
-    for (line, function) in study.scene.lines() {
-        let entered = evidence.catalog.functions[function as usize].entered;
-        lines.entry(line).or_insert(Contents { function, ran: vec![entered], predicate: None });
-    }
-    lines.retain(|line, _| line.number > 0);
-
-    let best_information =
-        predicates.iter().map(|scored| scored.measure.information).fold(0.0, f64::max);
     let scorer = Scorer {
         study,
-        lines,
-        feeds_predicates,
+        lines: gather(study, &relative),
+        functions,
+        feeds_predicates: trace(study, &relative),
         every_failure: evidence.reported_failures(),
-        best_information,
+        best_information: predicates.iter().map(|it| it.measure.information).fold(0.0, f64::max),
     };
     let mut scored: Vec<_> =
         scorer.lines.par_iter().map(|(&line, contents)| scorer.score(line, contents)).collect();
@@ -104,46 +84,117 @@ pub fn score(study: &Study, predicates: &[ScoredPredicate]) -> Vec<ScoredLine> {
     scored
 }
 
+fn gather(study: &Study, predicates: &[(&ScoredPredicate, f64)]) -> BTreeMap<Line, Contents> {
+    let evidence = study.evidence;
+    let mut lines: BTreeMap<Line, Contents> = BTreeMap::new();
+    for step in &evidence.graph.steps {
+        if evidence.split(step.ran, &study.cohort).failing > 0.0 {
+            let contents = lines.entry(step.line).or_default();
+            contents.function = step.function;
+            contents.ran.push(step.ran);
+        }
+    }
+    for &(scored, score) in predicates {
+        let condition = scored.condition();
+        let site = evidence.catalog.site_of(condition.predicate);
+        let contents = lines.entry(site.line).or_default();
+        contents.function = site.function;
+        contents.ran.push(evidence.catalog.predicates[condition.predicate as usize].reached);
+        contents.predicate.get_or_insert((condition, score));
+        if let Some(trial) = study.verdicts.get(&condition.predicate).and_then(Verdict::trial) {
+            let share = |count: u32| ratio(count.into(), trial.failing_tried.into());
+            contents.cured =
+                contents.cured.max(share(trial.cured.saturating_sub(trial.skipped_work)));
+            contents.unmoved = Some(share(trial.unchanged).min(contents.unmoved.unwrap_or(1.0)));
+        }
+    }
+    // A line that crashes before its first probe, or is in a `light` build, may have nothing else.
+    for (line, function) in study.scene.lines() {
+        let entered = evidence.catalog.functions[function as usize].entered;
+        lines.entry(line).or_insert(Contents {
+            function,
+            ran: vec![entered],
+            ..Contents::default()
+        });
+    }
+    lines.retain(|line, _| line.number > 0);
+    lines
+}
+
+/// Traces back from the predicates that score or separate best.
+fn trace(study: &Study, predicates: &[(&ScoredPredicate, f64)]) -> Dependence {
+    let best = predicates.iter().map(|(scored, _)| scored.separation).fold(0.0, f64::max);
+    let weighed = |&(scored, score): &(&ScoredPredicate, f64)| {
+        (scored.condition(), ratio(scored.separation, best).powi(2).max(score))
+    };
+    let mut seeds: Vec<_> = predicates.iter().map(weighed).collect();
+    seeds.sort_by(|a, b| b.1.total_cmp(&a.1));
+    seeds.truncate(TRACED);
+    study.trace(|nth| {
+        let lead = |&(condition, weight)| study.lead(condition, study.cohort.timed[nth], weight);
+        seeds.iter().filter_map(lead).collect()
+    })
+}
+
 impl Scorer<'_> {
     fn score(&self, line: Line, contents: &Contents) -> ScoredLine {
         let Study { evidence, cohort, scene, feeds_crash, .. } = self.study;
         let steps = evidence.graph.at_line(line);
-        let most = |value: &dyn Fn(Event) -> f64| {
-            contents.ran.iter().map(|&ran| value(ran)).fold(0.0, f64::max)
+        let splits = |cohort: &Cohort| -> Vec<_> {
+            contents.ran.iter().map(|&ran| evidence.split(ran, cohort)).collect()
         };
-        let recall =
-            |cohort: &Cohort| most(&|ran| evidence.split(ran, cohort).failing / cohort.all.failing);
+        let recall = |cohort: &Cohort| {
+            splits(cohort).iter().map(|split| split.failing).fold(0.0, f64::max)
+                / cohort.all.failing
+        };
         let fed = |dependence: &Dependence| {
             steps.iter().map(|&step| dependence.on(step)).fold(0.0, f64::max)
         };
-        let has = |wanted: fn(&Action) -> bool| {
-            f64::from(steps.iter().any(|&step| wanted(&evidence.graph.step(step).table.action)))
-        };
+        let action = |&step: &StepIndex| &evidence.graph.step(step).table.action;
         let factors = evaluate(|factor| match factor {
             LineFactor::Recall => softened(recall(cohort), 0.02),
             LineFactor::SharedByAll => softened(recall(&self.every_failure), 0.3),
-            LineFactor::Coverage => {
-                let information = most(&|ran| evidence.split(ran, cohort).information(cohort.all));
-                softened(ratio(information, self.best_information).min(1.0), 0.03)
+            LineFactor::Rarity => {
+                let fewest =
+                    splits(cohort).iter().map(|split| split.passing).fold(f64::INFINITY, f64::min);
+                -softened(ratio(fewest, cohort.all.passing), 0.01)
             }
+            LineFactor::NearbyCoverage => {
+                softened(self.nearby_coverage(line, contents.function), 0.03)
+            }
+            LineFactor::FunctionCoverage => softened(
+                self.coverage(evidence.catalog.functions[contents.function as usize].entered),
+                0.03,
+            ),
             LineFactor::Predicate => {
                 softened(contents.predicate.map_or(0.0, |(_, score)| score), 0.003)
             }
-            LineFactor::Neighbours => softened(self.around(line, contents.function), 0.003),
+            LineFactor::FunctionPredicate => {
+                softened(self.functions.get(&contents.function).copied().unwrap_or(0.0), 0.01)
+            }
+            LineFactor::Consumes => softened(self.consumes(steps), 0.02),
             LineFactor::FeedsPredicates => softened(fed(&self.feeds_predicates), 0.02),
             LineFactor::FeedsCrash => softened(fed(feeds_crash), 0.03),
             LineFactor::Nearness => softened(scene.nearness(line), 1e-6),
-            LineFactor::OnStack => scene.on_stack(contents.function),
-            LineFactor::Crash => scene.crashes_at(line),
-            LineFactor::Memory => scene.handled_memory(line),
-            LineFactor::Recency if scene.has_crash() => {
+            LineFactor::Novelty => {
                 let times =
                     |failure| evidence.timeline(failure).of(contents.ran[0], &evidence.catalog);
-                evidence.ages(cohort, times).map_or(0.0, |ages| -ages.last)
+                evidence.age(cohort, times).filter(|_| scene.has_crash()).map_or(0.0, |age| -age)
             }
-            LineFactor::Recency => 0.0,
-            LineFactor::Condition => has(|action| *action == Action::Condition),
-            LineFactor::Assignment => has(|action| matches!(action, Action::Assign { .. })),
+            LineFactor::Allocated => scene.part_in(Stack::Allocation, line),
+            LineFactor::Freed => scene.part_in(Stack::Release, line),
+            LineFactor::Cured => contents.cured,
+            LineFactor::Unmoved => contents.unmoved.unwrap_or(0.0),
+            LineFactor::Constant => {
+                let is_constant =
+                    |step| matches!(action(step), Action::Assign { constant: true, .. });
+                steps.iter().any(is_constant).into()
+            }
+            LineFactor::ArraySize => {
+                let arrays =
+                    steps.iter().filter(|step| matches!(action(step), Action::Declare { .. }));
+                arrays.map(|&step| feeds_crash.on(step)).fold(0.0, f64::max)
+            }
         });
         let feeding = steps
             .iter()
@@ -158,17 +209,43 @@ impl Scorer<'_> {
         }
     }
 
-    /// The best predicate score on the function's other lines nearby, fading with distance.
-    fn around(&self, line: Line, function: u32) -> f64 {
+    /// How well an event separates the runs, beside the best predicate.
+    fn coverage(&self, event: Event) -> f64 {
+        let Study { evidence, cohort, .. } = self.study;
+        ratio(evidence.split(event, cohort).information(cohort.all), self.best_information).min(1.0)
+    }
+
+    /// The best coverage among the function's other lines, fading with distance. It points at the
+    /// condition that lets suspicious lines run, and at the place where one is missing.
+    fn nearby_coverage(&self, line: Line, function: u32) -> f64 {
         let from = Line { number: line.number.saturating_sub(NEIGHBOURHOOD), ..line };
         let to = Line { number: line.number.saturating_add(NEIGHBOURHOOD), ..line };
         let others = self
             .lines
             .range(from..=to)
             .filter(|(other, contents)| **other != line && contents.function == function);
-        let cast = others.filter_map(|(other, contents)| {
-            Some(contents.predicate?.1 / f64::from(other.number.abs_diff(line.number)))
+        let cast = others.flat_map(|(other, contents)| {
+            let distance = f64::from(other.number.abs_diff(line.number));
+            contents.ran.iter().map(move |&ran| self.coverage(ran) / distance)
         });
         cast.fold(0.0, f64::max)
+    }
+
+    /// The best predicate score among the lines from which these steps take their operands.
+    fn consumes(&self, steps: &[StepIndex]) -> f64 {
+        let evidence = self.study.evidence;
+        let slicer = self.study.slicer(self.study.cohort.timed[0]);
+        let leads = steps.iter().filter_map(|&step| {
+            let time = slicer.timeline.of(evidence.graph.step(step).ran, &evidence.catalog)?.last;
+            Some(Lead { step, time, weight: 1.0 })
+        });
+        let sources = leads
+            .flat_map(|lead| slicer.operands(lead))
+            .filter(|source| !steps.contains(&source.step));
+        let suspicion = sources.filter_map(|source| {
+            let (_, score) = self.lines.get(&evidence.graph.step(source.step).line)?.predicate?;
+            Some(source.weight * score)
+        });
+        suspicion.fold(0.0, f64::max)
     }
 }

@@ -175,6 +175,14 @@ pub struct SourceVersion {
 }
 
 impl Verdict {
+    /// What happened under forcing, if it was tried.
+    pub fn trial(&self) -> Option<Trial> {
+        match self {
+            Self::Cause(trial) | Self::Gate(trial) | Self::Bystander(trial) => Some(*trial),
+            Self::Untested(_) => None,
+        }
+    }
+
     pub fn name(&self) -> &'static str {
         match self {
             Self::Cause(_) => "cause",

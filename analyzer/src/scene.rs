@@ -28,7 +28,15 @@ struct Spot {
     column: u32,
     /// 1 for the crash itself, less for each frame outwards.
     weight: f64,
-    is_history: bool,
+    stack: Stack,
+}
+
+/// The stacks of a crash report.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Stack {
+    Crash,
+    Allocation,
+    Release,
 }
 
 impl Scene {
@@ -38,23 +46,26 @@ impl Scene {
             let Some(crash) = &evidence.census.failures[failure].record.run.crash else {
                 return vec![];
             };
-            let lists: [(&[Frame], bool); 3] =
-                [(&crash.stack, false), (&crash.allocated, true), (&crash.freed, true)];
+            let lists: [(&[Frame], Stack); 3] = [
+                (&crash.stack, Stack::Crash),
+                (&crash.allocated, Stack::Allocation),
+                (&crash.freed, Stack::Release),
+            ];
             let mut spots = Vec::new();
-            for (frames, is_history) in lists {
+            for (frames, stack) in lists {
                 let locations = frames.iter().filter_map(|frame| frame.location.as_ref());
                 for (depth, location) in locations.take(DEEPEST_FRAME).enumerate() {
                     let found =
                         *known.entry(location).or_insert_with(|| evidence.catalog.locate(location));
-                    let weight =
-                        if is_history { HISTORY } else { 1.0 } / (1.0 + depth as f64 / 2.0);
+                    let weight = if stack == Stack::Crash { 1.0 } else { HISTORY }
+                        / (1.0 + depth as f64 / 2.0);
                     let column = location.column;
                     spots.extend(found.map(|(function, line)| Spot {
                         function,
                         line,
                         column,
                         weight,
-                        is_history,
+                        stack,
                     }));
                 }
             }
@@ -95,7 +106,7 @@ impl Scene {
     /// From 1 for the function that crashed down to 0 for one that is not on the stack.
     pub fn on_stack(&self, function: u32) -> f64 {
         self.mean_best(|spot| {
-            if spot.function == function && !spot.is_history { spot.weight } else { 0.0 }
+            if spot.function == function && spot.stack == Stack::Crash { spot.weight } else { 0.0 }
         })
     }
 
@@ -105,9 +116,9 @@ impl Scene {
     }
 
     /// How much this line had to do with allocating or freeing the memory that was misused.
-    pub fn handled_memory(&self, line: Line) -> f64 {
+    pub fn part_in(&self, stack: Stack, line: Line) -> f64 {
         self.mean_best(|spot| {
-            if spot.line == line && spot.is_history { spot.weight / HISTORY } else { 0.0 }
+            if spot.line == line && spot.stack == stack { spot.weight / HISTORY } else { 0.0 }
         })
     }
 

@@ -72,4 +72,12 @@ impl<'a> Study<'a> {
         let time = self.evidence.times(condition, failure)?.first;
         Some(Lead { step: self.step_of(condition)?, time, weight })
     }
+
+    /// The first timed failure in which a condition held, and the lead from it there.
+    pub fn first_lead(&self, condition: Condition) -> Option<(usize, Lead)> {
+        self.cohort
+            .timed
+            .iter()
+            .find_map(|&failure| Some((failure, self.lead(condition, failure, 1.0)?)))
+    }
 }

@@ -3,7 +3,7 @@
 use culprit_format::sites::Role;
 use rayon::prelude::*;
 
-use crate::evidence::{Ages, Measure};
+use crate::evidence::{Condition, Measure};
 use crate::factors::{PredicateFactor, evaluate, log_score, softened};
 use crate::report::Verdict;
 use crate::statistics::ratio;
@@ -25,16 +25,16 @@ pub struct ScoredPredicate {
 /// Every predicate that held in one of the bug's failures, best first.
 pub fn score(study: &Study) -> Vec<ScoredPredicate> {
     let Study { evidence, cohort, .. } = study;
-    let mut timed: Vec<(Measure, Option<Ages>)> = (evidence.candidates.par_iter())
+    let mut timed: Vec<(Measure, Option<f64>)> = (evidence.candidates.par_iter())
         .filter_map(|&predicate| evidence.measure(predicate, cohort))
         .map(|measure| {
-            (measure, evidence.ages(cohort, |failure| evidence.times(measure.condition, failure)))
+            (measure, evidence.age(cohort, |failure| evidence.times(measure.condition, failure)))
         })
         .collect();
     timed.sort_by(|a, b| b.0.information.total_cmp(&a.0.information));
     let racers = &timed[..timed.len().min(RACERS)];
     let mut scored: Vec<_> =
-        timed.par_iter().map(|&(measure, ages)| score_one(study, measure, ages, racers)).collect();
+        timed.par_iter().map(|&(measure, age)| score_one(study, measure, age, racers)).collect();
     let id = |scored: &ScoredPredicate| {
         evidence.catalog.predicates[scored.measure.condition.predicate as usize].table.id
     };
@@ -45,8 +45,8 @@ pub fn score(study: &Study) -> Vec<ScoredPredicate> {
 fn score_one(
     study: &Study,
     measure: Measure,
-    ages: Option<Ages>,
-    racers: &[(Measure, Option<Ages>)],
+    age: Option<f64>,
+    racers: &[(Measure, Option<f64>)],
 ) -> ScoredPredicate {
     let Study { evidence, cohort, scene, .. } = study;
     let Measure { condition, holds, information } = measure;
@@ -56,30 +56,35 @@ fn score_one(
         let left = holds.information(evidence.split(event, cohort));
         softened(ratio(left, holds.information(cohort.all)).min(1.0), 0.1)
     };
-    let earlier = |(rival, rival_ages): &&(Measure, Option<Ages>)| {
+    let earlier = |(rival, rival_age): &&(Measure, Option<f64>)| {
         rival.information >= AS_WELL * information
-            && rival_ages.zip(ages).is_some_and(|(theirs, ours)| theirs.first > ours.first)
+            && rival_age.zip(age).is_some_and(|(theirs, ours)| theirs > ours)
     };
     let verdict = study.verdicts.get(&condition.predicate);
+    let trial = verdict.and_then(Verdict::trial).unwrap_or_default();
+    let of_failing = |count: u32| ratio(count.into(), trial.failing_tried.into());
     let factors = evaluate(|factor| match factor {
         PredicateFactor::Separation => softened(ratio(information, racers[0].0.information), 0.02),
         PredicateFactor::Recall => softened(holds.failing / cohort.all.failing, 0.02),
+        PredicateFactor::Precision => softened(holds.failure_rate(), 0.02),
         PredicateFactor::BeyondSite => beyond(predicate.reached),
         PredicateFactor::BeyondFunction => beyond(evidence.catalog.function_of(site).entered),
         PredicateFactor::Nearness => softened(scene.nearness(site.line), 1e-6),
         PredicateFactor::OnStack => scene.on_stack(site.function),
-        PredicateFactor::Earliness => -(racers.iter().filter(earlier).count() as f64).ln_1p(),
-        PredicateFactor::Recency => {
-            ages.filter(|_| scene.has_crash()).map_or(0.0, |ages| -ages.last)
-        }
         PredicateFactor::FeedsCrash => {
             softened(study.step_of(condition).map_or(0.0, |step| study.feeds_crash.on(step)), 0.03)
         }
+        PredicateFactor::Earliness => -(racers.iter().filter(earlier).count() as f64).ln_1p(),
         PredicateFactor::Written => (site.table.role == Role::Condition).into(),
         PredicateFactor::Boundary => site.is_boundary(&predicate.table).into(),
+        PredicateFactor::Relayed => matches!(site.table.role, Role::Argument | Role::Result).into(),
+        PredicateFactor::Cured => of_failing(trial.cured),
+        PredicateFactor::Unmoved => of_failing(trial.unchanged),
+        PredicateFactor::Harms => ratio(trial.passing_changed.into(), trial.passing_tried.into()),
         PredicateFactor::Cause => matches!(verdict, Some(Verdict::Cause(_))).into(),
-        PredicateFactor::Gate => matches!(verdict, Some(Verdict::Gate(_))).into(),
-        PredicateFactor::Bystander => matches!(verdict, Some(Verdict::Bystander(_))).into(),
+        PredicateFactor::Dismissed => {
+            matches!(verdict, Some(Verdict::Gate(_) | Verdict::Bystander(_))).into()
+        }
     });
     ScoredPredicate {
         measure,
@@ -90,7 +95,7 @@ fn score_one(
 }
 
 impl ScoredPredicate {
-    pub fn condition(&self) -> crate::evidence::Condition {
+    pub fn condition(&self) -> Condition {
         self.measure.condition
     }
 }

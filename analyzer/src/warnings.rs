@@ -36,9 +36,5 @@ pub fn about(census: &Census, diagnoses: &[Diagnosis]) -> Vec<String> {
     if runs.excluded > 0 && (runs.failing == 0 || runs.excluded * 10 >= judged) {
         warnings.push(format!("Excluded runs ({}) timed out, were killed or skipped, or never finished. `--fail-on timeout,killed` counts timeouts and kills as failures.", runs.excluded));
     }
-    let unplaced = census.crashes.get(&None).copied().unwrap_or(0);
-    if unplaced > 0 && unplaced * 2 >= runs.failing {
-        warnings.push(format!("Crashes with no source line ({unplaced}) weaken the ranking. If the program was stripped, name an unstripped copy with `--binary`."));
-    }
     warnings
 }

@@ -1,9 +1,11 @@
 //! `culprit rank`.
 
+use std::io::{self, BufWriter, Write};
 use std::process::ExitCode;
 
+use anyhow::Context;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use culprit_analyzer::{Falloff, Metric, Options, analyze};
+use culprit_analyzer::{FactorTable, Falloff, Metric, Options, analyze, explain};
 use culprit_store::Selection;
 
 use crate::options::{FailOnOption, SelectionOptions, StoreOption};
@@ -26,6 +28,10 @@ pub struct Arguments {
     ranking: RankingOptions,
     #[command(flatten)]
     output: Output,
+
+    /// Print the log of each factor of each score, tab-separated, with all failures as one bug
+    #[arg(long, conflicts_with_all = ["format", "metric"], help_heading = "Ranking")]
+    factors: bool,
 }
 
 #[derive(clap::Args)]
@@ -61,9 +67,30 @@ pub fn execute(arguments: Arguments) -> anyhow::Result<ExitCode> {
         rule: arguments.fail_on.rule(),
         ..arguments.selection.selection()
     })?;
-    let report = analyze(&snapshot, &arguments.ranking.options())?;
-    arguments.output.print(&report)?;
+    let options = arguments.ranking.options();
+    if arguments.factors {
+        print_factors(
+            explain(&snapshot, &options)?.context("there are no failing runs to score")?,
+        )?;
+    } else {
+        arguments.output.print(&analyze(&snapshot, &options)?)?;
+    }
     Ok(ExitCode::SUCCESS)
+}
+
+fn print_factors(tables: [FactorTable; 2]) -> io::Result<()> {
+    let mut out = BufWriter::new(io::stdout().lock());
+    for (kind, table) in ["predicate", "line"].iter().zip(tables) {
+        for (name, weight) in table.factors {
+            writeln!(out, "factor\t{kind}\t{name}\t{weight}")?;
+        }
+        for row in table.rows {
+            write!(out, "{kind}\t{}\t{}", row.location.file.escape_debug(), row.location.line)?;
+            row.logs.iter().try_for_each(|log| write!(out, "\t{log:.3}"))?;
+            writeln!(out)?;
+        }
+    }
+    out.flush()
 }
 
 fn metric() -> impl TypedValueParser<Value = Metric> {

@@ -9,7 +9,7 @@ use culprit_store::{Ending, Judgement, Record, UnitId};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 /// A cure may bypass this many sites: the statement that went wrong, and its parts.
-const FEW_SITES: usize = 3;
+const FEW_SITES: usize = 2;
 /// The share of what the failure did after the predicate held that a cure may bypass.
 const LOST_AFTERWARDS: f64 = 0.5;
 /// The share of what every passing run does that it may bypass.
@@ -21,6 +21,8 @@ type Site = (UnitId, u32);
 pub struct Work {
     /// For each unit, the site of each outcome.
     sites: FxHashMap<UnitId, Vec<u32>>,
+    /// The sites of the functions of each name.
+    functions: FxHashMap<String, Vec<Site>>,
     /// The sites that every passing run reached.
     routine: FxHashSet<Site>,
     usual_endings: Vec<Ending>,
@@ -42,9 +44,23 @@ impl Work {
                     .collect(),
             )
         });
+        let mut functions: FxHashMap<String, Vec<Site>> = FxHashMap::default();
+        for (&id, unit) in units {
+            let mut sites = (0..).map(|index| (id, index));
+            for function in &unit.functions {
+                functions
+                    .entry(function.name.clone())
+                    .or_default()
+                    .extend(sites.by_ref().take(function.sites.len()));
+            }
+        }
         let usual_endings = passing.clone().map(|record| record.run.ending).collect();
-        let mut work =
-            Self { sites: sites.collect(), routine: FxHashSet::default(), usual_endings };
+        let mut work = Self {
+            sites: sites.collect(),
+            functions,
+            routine: FxHashSet::default(),
+            usual_endings,
+        };
         let reached =
             passing.map(|record| work.first_reached(record).into_keys().collect::<FxHashSet<_>>());
         work.routine = reached.reduce(|all, one| &all & &one).unwrap_or_default();
@@ -73,7 +89,7 @@ impl Work {
         let done = self.first_reached(cured);
         let lost = |sites: &[Site], share: f64| {
             let lost = sites.iter().filter(|site| !done.contains_key(site)).count();
-            lost > FEW_SITES.saturating_sub(1) && lost as f64 > share * sites.len() as f64
+            lost > FEW_SITES && lost as f64 > share * sites.len() as f64
         };
         // The strict case of the ordering runs the same code, so that code is not what is wrong.
         let is_excused = experiment.is_boundary || cured.run.judgement == Some(Judgement::Accepted);
@@ -81,7 +97,12 @@ impl Work {
         let afterwards = self.first_reached(failure).into_iter().filter(|&(_, time)| time > onset);
         let afterwards: Vec<Site> = afterwards.map(|(site, _)| site).collect();
         let routine: Vec<Site> = self.routine.iter().copied().collect();
-        (!is_excused && lost(&afterwards, LOST_AFTERWARDS)) || lost(&routine, LOST_ROUTINE)
+        let crash = failure.run.crash.as_ref().and_then(|crash| crash.location());
+        let scene = crash.and_then(|at| self.functions.get(at.function.as_str()));
+        let avoids_scene =
+            scene.is_some_and(|sites| !sites.iter().any(|site| done.contains_key(site)));
+        (!is_excused && (avoids_scene || lost(&afterwards, LOST_AFTERWARDS)))
+            || lost(&routine, LOST_ROUTINE)
     }
 }
 

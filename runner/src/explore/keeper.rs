@@ -12,7 +12,6 @@ use culprit_store::{Input, Modules, Origin, Record, RunId, Store, UnitId, Writer
 use super::lineage::Lineage;
 use super::variant::Variant;
 use crate::Result;
-use crate::error::Doing;
 
 /// How many different failures found on the way are kept.
 const MOST_OTHERS: usize = 8;
@@ -67,12 +66,9 @@ impl<'a> Keeper<'a> {
         namesake: Option<&Input>,
     ) -> Result<Option<PathBuf>> {
         let Some(bytes) = &variant.input else { return Ok(None) };
-        let digest = Input::new(None, bytes).digest;
         let extension = namesake.and_then(|input| input.path.as_deref()?.extension());
-        let name = Path::new(&format!("{label}-{:08x}", digest as u32))
-            .with_extension(extension.unwrap_or_default());
-        let path = self.store.save_input(&name.to_string_lossy(), bytes)?;
-        Ok(Some(path.canonicalize().on_file("find", &path)?))
+        let name = Path::new(label).with_extension(extension.unwrap_or_default());
+        Ok(Some(self.store.save_input(&name.to_string_lossy(), bytes)?))
     }
 
     fn keep_with_file(

@@ -73,6 +73,13 @@ def do_evaluate(args: Args) -> None:
     evaluate(args.root, load_cases(args.root, args.only), settings, args.jobs)
 
 
+def do_fit(args: Args) -> None:
+    # Only this command needs NumPy and SciPy.
+    from . import fit
+
+    fit.report(load_cases(args.root), args.kept, args.culprit, args.kind, args.ablate)
+
+
 def do_generate(args: Args) -> None:
     program = load_program(args.root / "programs" / args.program)
     generate(args.root, program, {"crash": args.crashes, "wrong-output": args.wrong}, args.seed)
@@ -120,6 +127,12 @@ def parser() -> argparse.ArgumentParser:
     sub.add_argument("--budget", default="30s", help="for each case in single mode")
     sub.add_argument("--runs", type=int, default=suite.SUITE_SIZE, help="the size of each suite")
     sub.add_argument("--keep", type=absolute, metavar="DIR", help="work in DIR/MODE/CASE")
+
+    sub = command("fit", do_fit, "fit the score's weights to the stores that evaluate kept")
+    sub.add_argument("kept", type=absolute, metavar="DIR")
+    sub.add_argument("--kind", choices=["predicate", "line"], default="line")
+    sub.add_argument("--culprit", default="culprit", type=executable, metavar="PATH")
+    sub.add_argument("--ablate", action="store_true", help="also leave out each factor in turn")
 
     sub = command("generate", do_generate, "replace a program's faults in generated.jsonl")
     sub.add_argument("program")
