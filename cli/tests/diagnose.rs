@@ -1,0 +1,168 @@
+//! From one failing input to the line: `explore` and `diagnose` on real programs.
+
+mod programs;
+mod support;
+
+use std::fs;
+use std::process::Stdio;
+use std::time::Duration;
+
+use programs::Program;
+use serde_json::Value;
+use support::{Project, succeed};
+
+/// Reads `KEY NUMBER` lines. A size past 100 overruns a table; a step of 0 divides by it.
+const SETTINGS: &str = r#"#include <stdio.h>
+#include <string.h>
+static int one = 1, *table[128];
+int main(void) {
+    char key[16];
+    int number, total = 0;
+    for (int i = 0; i <= 100; i++) table[i] = &one;
+    while (scanf("%15s %3d", key, &number) == 2) {
+        if (strcmp(key, "size") == 0 && number >= 0 && number < 128)
+            total += *table[number];
+        if (strcmp(key, "step") == 0)
+            total += 1000 / number;
+    }
+    printf("%d\n", total);
+}
+"#;
+
+fn project(source: &str, input: &str) -> Project {
+    let project = Project::new();
+    project.write("main.c", source);
+    project.write("crash.txt", input);
+    project.run("cc -O1 main.c -o prog");
+    project
+}
+
+fn settings() -> Project {
+    project(SETTINGS, "name 1\nstep 4\nsize 120\nsize 3\n")
+}
+
+fn crashes(project: &Project, input: &Value) -> bool {
+    let input = fs::File::open(project.path(input.as_str().unwrap())).unwrap();
+    let mut program = project.command("./prog");
+    program.env("CULPRIT_STORE", "off").stdin(input).output().unwrap().status.code().is_none()
+}
+
+#[test]
+fn one_crashing_script_leads_to_the_faulty_line() {
+    let program = Program::build("demo");
+    let report = program.project.json("diagnose --inputs crash.calc --runs 4000 -- ./prog @@");
+    assert!(program.positions(&report)[0].unwrap() <= 3, "{}", report["lines"]);
+    assert_eq!(report["predicates"][0]["verdict"], "cause");
+}
+
+#[test]
+fn the_threshold_is_pinned_and_another_crash_is_reported_apart() {
+    let project = settings();
+    let report = project.json("diagnose --inputs crash.txt --runs 5000 -- ./prog");
+    assert_eq!(report["predicates"][0]["text"], "number >= 101");
+    let [own, other] = &report["bugs"].as_array().unwrap()[..] else {
+        panic!("{}", report["bugs"])
+    };
+    assert_eq!((&own["crash"]["line"], &other["crash"]["line"]), (&10.into(), &12.into()));
+    assert!(crashes(&project, &other["input"]));
+    assert!(report["lines"].as_array().unwrap()[..3].iter().all(|line| line["line"] != 12));
+
+    let neighbours = &report["neighbours"];
+    assert!(crashes(&project, &neighbours["smallest_failing"]));
+    assert!(!crashes(&project, &neighbours["nearest_passing"]));
+    assert_eq!(
+        fs::read(neighbours["smallest_failing"].as_str().unwrap()).unwrap().len(),
+        "size 120".len()
+    );
+}
+
+#[test]
+fn a_seed_and_a_run_count_fix_the_result_on_any_number_of_cores() {
+    let project = settings();
+    let explored = |store: &str, options: &str| {
+        project.run(&format!(
+            "explore --store {store} --inputs crash.txt --runs 600 {options} -- ./prog"
+        ));
+        let report = project.json(&format!("rank --store {store} --top 0"));
+        (report["runs"].clone(), report["predicates"].clone())
+    };
+    let first = explored("a", "--seed 1 -j 1");
+    assert_eq!(first, explored("b", "--seed 1 -j 3 --no-fork-server"));
+    assert_ne!(first, explored("c", "--seed 2"));
+}
+
+#[test]
+fn diagnose_ranks_only_its_own_runs_and_explore_can_start_from_stored_ones() {
+    let project = settings();
+    project.write("old/zero", "step 0\n");
+    project.run("run --inputs old -- ./prog");
+    project.run("explore --runs 200 -- ./prog");
+    let stored = project.json("rank")["runs"]["total"].as_u64().unwrap();
+    assert!(stored > 5);
+    let report = project.json("diagnose --inputs crash.txt --runs 200 -- ./prog");
+    assert_eq!(report["bugs"][0]["crash"]["line"], 10);
+    assert_eq!(
+        project.json("rank")["runs"]["total"],
+        stored + report["runs"]["total"].as_u64().unwrap()
+    );
+}
+
+#[test]
+fn an_input_that_passes_or_fails_only_sometimes_is_refused() {
+    let passing = project(SETTINGS, "size 3\n");
+    assert!(passing.refused("diagnose --inputs crash.txt -- ./prog", 1).contains("does not fail"));
+    let every_other = r#"#include <stdio.h>
+#include <stdlib.h>
+int main(int argc, char **argv) {
+    FILE *count = fopen(argv[1], "a");
+    if (fputc('.', count) && !fflush(count) && ftell(count) % 2) abort();
+}"#;
+    let flaky = project(every_other, "x");
+    let command =
+        format!("diagnose --inputs crash.txt -j 1 -- ./prog {}", flaky.path("count").display());
+    assert!(flaky.refused(&command, 1).contains("only sometimes"));
+}
+
+#[test]
+fn expected_output_skips_exploring_and_says_so() {
+    let program = Program::build("wrong-output");
+    let report = program.project.json(&format!("diagnose {}", program.generate(300)));
+    assert_eq!(report["runs"]["total"], 300);
+    assert!(report["warnings"].to_string().contains("Exploring was skipped"));
+    assert_eq!(program.positions(&report), [Some(1)]);
+}
+
+#[test]
+fn corruption_without_a_sanitizer_names_the_flag_to_add() {
+    let source = r#"#include <stdio.h>
+#include <stdlib.h>
+int main(void) {
+    char *volatile block = malloc(8);
+    if (getchar() == 'x') free(block);
+    free(block);
+}"#;
+    let project = project(source, "x");
+    let warnings =
+        || project.json("diagnose --inputs crash.txt --runs 50 -- ./prog")["warnings"].to_string();
+    assert!(warnings().contains("-fsanitize=address"));
+    project.run("cc -O1 -fsanitize=address main.c -o prog");
+    assert!(!warnings().contains("-fsanitize=address"));
+}
+
+#[test]
+fn an_interrupt_keeps_the_runs_and_still_reports() {
+    // Each run is slow, and announces itself, so that the interrupt comes during exploration.
+    let project = settings();
+    let script = format!("echo >> {}; sleep 0.05; exec ./prog", project.path("count").display());
+    let mut command =
+        project.culprit("diagnose --format json --inputs crash.txt --budget 10m -- sh -c");
+    let child = command.arg(script).stdout(Stdio::piped()).spawn().unwrap();
+    while fs::read(project.path("count")).map_or(0, |lines| lines.len()) < 30 {
+        std::thread::sleep(Duration::from_millis(20));
+    }
+    succeed(project.command("kill").args(["-INT", &child.id().to_string()]));
+    let report: Value = serde_json::from_slice(&child.wait_with_output().unwrap().stdout).unwrap();
+    assert!(report["warnings"].to_string().contains("Interrupted"));
+    assert!(report["runs"]["total"].as_u64().unwrap() > 1);
+    assert_eq!(project.json("rank")["runs"], report["runs"]);
+}
