@@ -1,7 +1,9 @@
 //! One bug, solved as far as the evidence goes: its ranked predicates and lines.
 
 use crate::evidence::{Condition, Evidence};
+use crate::graph::StepIndex;
 use crate::lines::{self, ScoredLine};
+use crate::origins;
 use crate::report::{Confidence, Verdict};
 use crate::study::Study;
 use crate::suspects::{self, ScoredPredicate};
@@ -18,6 +20,8 @@ pub struct Diagnosis<'a> {
     pub study: Study<'a>,
     pub predicates: Vec<ScoredPredicate>,
     pub lines: Vec<ScoredLine>,
+    /// The steps that gave the best predicate its operands, nearest first.
+    pub origins: Vec<StepIndex>,
     pub confidence: Confidence,
     /// Only made-up inputs fail this way, while the user's fail in another.
     pub is_incidental: bool,
@@ -28,13 +32,21 @@ impl<'a> Diagnosis<'a> {
     pub fn solve(study: Study<'a>, log_choices: f64) -> Self {
         let is_incidental = study.evidence.is_incidental(&study.cohort);
         if is_incidental {
-            let (predicates, lines) = (Vec::new(), Vec::new());
-            return Self { study, predicates, lines, confidence: Confidence::None, is_incidental };
+            let (predicates, lines, origins) = (Vec::new(), Vec::new(), Vec::new());
+            return Self {
+                study,
+                predicates,
+                lines,
+                origins,
+                confidence: Confidence::None,
+                is_incidental,
+            };
         }
         let predicates = suspects::score(&study);
-        let lines = lines::score(&study, &predicates);
+        let origins = origins::of_leader(&study, &predicates);
+        let lines = lines::score(&study, &predicates, &origins);
         let confidence = confidence(&study, &predicates, log_choices);
-        Self { study, predicates, lines, confidence, is_incidental }
+        Self { study, predicates, lines, origins, confidence, is_incidental }
     }
 
     pub fn evidence(&self) -> &'a Evidence<'a> {

@@ -2,7 +2,7 @@
 
 use culprit_format::control::{Force, MAX_FORCES};
 use culprit_format::counters::Cell;
-use culprit_format::sites::{PredicateId, Role, Shape};
+use culprit_format::sites::{PredicateId, Role, Shape, Source};
 use culprit_store::{Run, UnitId};
 
 use crate::catalog::Site;
@@ -34,6 +34,8 @@ pub struct Experiment {
     pub held_in: Vec<usize>,
     /// Whether it is the equal case of an ordering.
     pub is_boundary: bool,
+    /// Whether it asks only how many arguments the program was given.
+    pub counts_arguments: bool,
 }
 
 pub fn plan(diagnosis: &Diagnosis, conditions: impl Iterator<Item = Condition>) -> Plan {
@@ -55,6 +57,10 @@ pub fn plan(diagnosis: &Diagnosis, conditions: impl Iterator<Item = Condition>) 
             outcomes: outcomes.collect(),
             held_in: (0..failures.len()).filter(|&index| held.contains(failures[index])).collect(),
             is_boundary: site.is_boundary(predicate),
+            counts_arguments: evidence.catalog.function_of(site).table.name == "main"
+                && diagnosis.study.step_of(condition).is_some_and(|step| {
+                    evidence.graph.step(step).table.reads == [Source::Parameter(0)]
+                }),
         }
     };
     Plan {

@@ -57,7 +57,7 @@ factors! {
         Boundary = 0.5,
         /// It is about an argument or a call's result, which only pass a value on.
         Relayed = -0.4,
-        /// The share of the failing inputs that forcing cured.
+        /// The share of the failing inputs that forcing cured, with the work still done.
         Cured = 0.9,
         /// The share that failed just as before.
         Unmoved = -0.4,

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use culprit_format::sites::Action;
+use culprit_format::sites::{Action, Kind, Relation, Role};
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
@@ -19,6 +19,8 @@ use crate::suspects::ScoredPredicate;
 
 /// How many of the best predicates are traced back.
 const TRACED: usize = 100;
+/// How many origins of a symptom are listed with it.
+const SYMPTOM_ORIGINS: usize = 2;
 /// How many lines away code still counts as nearby.
 const NEIGHBOURHOOD: u32 = 8;
 
@@ -56,7 +58,11 @@ struct Scorer<'a> {
 }
 
 /// Every line that one of the bug's failures ran, best first.
-pub fn score(study: &Study, predicates: &[ScoredPredicate]) -> Vec<ScoredLine> {
+pub fn score(
+    study: &Study,
+    predicates: &[ScoredPredicate],
+    origins: &[StepIndex],
+) -> Vec<ScoredLine> {
     let evidence = study.evidence;
     let best = predicates.first().map_or(0.0, |best| best.log_score);
     let relative: Vec<_> =
@@ -77,11 +83,54 @@ pub fn score(study: &Study, predicates: &[ScoredPredicate]) -> Vec<ScoredLine> {
     };
     let mut scored: Vec<_> =
         scorer.lines.par_iter().map(|(&line, contents)| scorer.score(line, contents)).collect();
+    if let Some(leader) = predicates.first() {
+        lead_with_cause(study, leader.condition(), &mut scored);
+        follow_symptom(study, leader.condition(), origins, &mut scored);
+    }
     let path = |scored: &ScoredLine| {
         (evidence.catalog.files[scored.line.file as usize].path, scored.line.number)
     };
     scored.sort_by(|a, b| b.log_score.total_cmp(&a.log_score).then_with(|| path(a).cmp(&path(b))));
     scored
+}
+
+/// A written condition that leads the predicates and is a proven cause leads the lines too.
+fn lead_with_cause(study: &Study, leader: Condition, lines: &mut [ScoredLine]) {
+    let site = study.evidence.catalog.site_of(leader.predicate);
+    let is_cause = matches!(study.verdicts.get(&leader.predicate), Some(Verdict::Cause(_)));
+    let best = lines.iter().map(|it| it.log_score).fold(f64::NEG_INFINITY, f64::max);
+    let own = lines.iter_mut().find(|it| it.line == site.line);
+    if let Some(own) = own.filter(|_| is_cause && site.table.role == Role::Condition) {
+        own.log_score = best.next_up();
+    }
+}
+
+/// A null pointer, or a bad value at the crash itself, is seldom mended where it is noticed. So its
+/// origins come right after that line, however ordinary they look in the counts.
+fn follow_symptom(
+    study: &Study,
+    leader: Condition,
+    origins: &[StepIndex],
+    lines: &mut [ScoredLine],
+) {
+    let catalog = &study.evidence.catalog;
+    let site = catalog.site_of(leader.predicate);
+    let relation = catalog.predicates[leader.predicate as usize].table.relation();
+    let is_null = site.table.kind == Kind::Null && relation == Some(Relation::Equal);
+    if !is_null && study.scene.crashes_at(site.line) < 0.5 {
+        return;
+    }
+    let Some(mut floor) = lines.iter().find(|it| it.line == site.line).map(|it| it.log_score)
+    else {
+        return;
+    };
+    for &origin in origins.iter().take(SYMPTOM_ORIGINS) {
+        floor -= std::f64::consts::LN_2;
+        let line = study.evidence.graph.step(origin).line;
+        if let Some(scored) = lines.iter_mut().find(|it| it.line == line) {
+            scored.log_score = scored.log_score.max(floor);
+        }
+    }
 }
 
 fn gather(study: &Study, predicates: &[(&ScoredPredicate, f64)]) -> BTreeMap<Line, Contents> {

@@ -1,13 +1,14 @@
 //! Names the statements that gave a condition's operands their values.
 
-use culprit_format::sites::{Action, Shape, Site};
+use culprit_format::sites::{Action, Role, Shape, Site};
 use rustc_hash::FxHashMap;
 
-use crate::diagnosis::Diagnosis;
-use crate::evidence::{Condition, Evidence};
+use crate::evidence::Evidence;
 use crate::graph::StepIndex;
 use crate::report::ValueOrigin;
 use crate::slice::Lead;
+use crate::study::Study;
+use crate::suspects::ScoredPredicate;
 
 const ORIGINS: usize = 3;
 /// How many steps the search follows.
@@ -15,9 +16,11 @@ const LONGEST_CHAIN: usize = 16;
 /// What a step with no telling predicate counts for, beside a perfect one's 1.
 const UNTELLING: f64 = 0.2;
 
-/// Follows the operands back, each time to the source that is nearest and says most about failure.
-pub fn origins(diagnosis: &Diagnosis, condition: Condition) -> Vec<ValueOrigin> {
-    let Diagnosis { study, predicates, .. } = diagnosis;
+/// Follows the best predicate's operands back, each time to the source that is nearest and says most about failure.
+pub fn of_leader(study: &Study, predicates: &[ScoredPredicate]) -> Vec<StepIndex> {
+    let Some(condition) = predicates.first().map(ScoredPredicate::condition) else {
+        return Vec::new();
+    };
     let Evidence { catalog, graph, .. } = study.evidence;
     let Some((failure, start)) = study.first_lead(condition) else { return Vec::new() };
     let slicer = study.slicer(failure);
@@ -43,21 +46,26 @@ pub fn origins(diagnosis: &Diagnosis, condition: Condition) -> Vec<ValueOrigin> 
         frontier.extend(slicer.operands(lead));
     }
 
-    // Arguments and accesses only hand a value on.
+    let is_index = catalog.site_of(condition.predicate).table.role == Role::Index;
     let mut lines = vec![graph.step(start.step).line];
     let makers = chain.into_iter().filter(|&index| {
         let step = graph.step(index);
-        let is_new = !matches!(step.table.action, Action::Argument | Action::Access)
-            && !lines.contains(&step.line);
-        lines.extend(is_new.then_some(step.line));
-        is_new
+        let is_maker = match step.table.action {
+            // These only hand a value on.
+            Action::Argument | Action::Access => false,
+            Action::Declare { .. } => is_index,
+            _ => !lines.contains(&step.line),
+        };
+        lines.extend(is_maker.then_some(step.line));
+        is_maker
     });
-    let origin = |index| {
-        let step = graph.step(index);
-        let location = catalog.location(step.line, step.table.position.column, step.function);
-        ValueOrigin { location, event: describe_step(study.evidence, index) }
-    };
-    makers.take(ORIGINS).map(origin).collect()
+    makers.take(ORIGINS).collect()
+}
+
+pub fn describe(evidence: &Evidence, index: StepIndex) -> ValueOrigin {
+    let step = evidence.graph.step(index);
+    let location = evidence.catalog.location(step.line, step.table.position.column, step.function);
+    ValueOrigin { location, event: describe_step(evidence, index) }
 }
 
 /// What a step does, as a clause.

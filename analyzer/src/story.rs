@@ -8,7 +8,7 @@ use crate::census::{describe_failure, input_length};
 use crate::diagnosis::Diagnosis;
 use crate::evidence::Condition;
 use crate::lines::ScoredLine;
-use crate::origins::{describe_step, origins};
+use crate::origins::{self, describe_step};
 use crate::report::{Bug, Confidence, Counts, Example, Verdict};
 use crate::reproduction::reproduction;
 use crate::scene::Stack;
@@ -49,6 +49,7 @@ pub fn tell(diagnosis: &Diagnosis, snapshot: &Snapshot) -> Bug {
         if diagnosis.confidence == Confidence::None { &[][..] } else { &diagnosis.predicates };
     let id =
         |condition: Condition| evidence.catalog.predicates[condition.predicate as usize].table.id;
+    let origins = if found.is_empty() { &[][..] } else { &diagnosis.origins };
     let best_separation = found.iter().map(|scored| scored.separation).fold(0.0, f64::max);
     let dismissed = found.iter().skip(1).filter(|scored| {
         scored.separation >= NOTABLE * best_separation
@@ -79,7 +80,7 @@ pub fn tell(diagnosis: &Diagnosis, snapshot: &Snapshot) -> Bug {
         confidence: diagnosis.confidence,
         predicates: found.iter().take(LEADING).map(|scored| id(scored.condition())).collect(),
         counts: counts.unwrap_or_default(),
-        origins: found.first().map_or_else(Vec::new, |first| origins(diagnosis, first.condition())),
+        origins: origins.iter().map(|&step| origins::describe(evidence, step)).collect(),
         dismissed: dismissed.take(DISMISSED).map(|scored| id(scored.condition())).collect(),
     }
 }

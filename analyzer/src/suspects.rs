@@ -14,6 +14,11 @@ const RACERS: usize = 256;
 /// A rival separates "as well" from this share of a predicate's own information.
 const AS_WELL: f64 = 0.9;
 
+/// From this dependence on, a condition is a few steps from the crash.
+const DIRECTLY: f64 = 0.25;
+/// The log of how far a proven predicate is put ahead of the leader.
+const PROOF: f64 = 0.1;
+
 pub struct ScoredPredicate {
     pub measure: Measure,
     /// The share of the uncertainty about failure that it removes.
@@ -39,7 +44,39 @@ pub fn score(study: &Study) -> Vec<ScoredPredicate> {
         evidence.catalog.predicates[scored.measure.condition.predicate as usize].table.id
     };
     scored.sort_by(|a, b| b.log_score.total_cmp(&a.log_score).then_with(|| id(a).cmp(&id(b))));
+    if let Some(index) = proven_better(study, &scored) {
+        scored[index].log_score = scored[0].log_score + PROOF;
+        scored[..=index].rotate_right(1);
+    }
     scored
+}
+
+/// The predicate that forcing has shown to be a better answer than the leader, if there is one.
+///
+/// A gate or bystander gives way to any cause. An off-by-one may hold in every run, and so score
+/// nothing, but if leaving out just its equal case cures the crash, that is the fix itself.
+fn proven_better(study: &Study, scored: &[ScoredPredicate]) -> Option<usize> {
+    let verdict = |it: &ScoredPredicate| study.verdicts.get(&it.condition().predicate);
+    let is_cause = |it: &ScoredPredicate| {
+        matches!(verdict(it), Some(Verdict::Cause(_)))
+            && it.measure.holds.failing >= AS_WELL * study.cohort.all.failing
+    };
+    let is_off_by_one = |it: &ScoredPredicate| {
+        let catalog = &study.evidence.catalog;
+        let predicate = it.condition().predicate;
+        is_cause(it)
+            && catalog.site_of(predicate).is_boundary(&catalog.predicates[predicate as usize].table)
+            && study
+                .step_of(it.condition())
+                .is_some_and(|step| study.feeds_crash.on(step) >= DIRECTLY)
+    };
+    let is_dismissed =
+        matches!(verdict(scored.first()?), Some(Verdict::Gate(_) | Verdict::Bystander(_)));
+    let better = scored
+        .iter()
+        .position(is_off_by_one)
+        .or_else(|| scored.iter().position(is_cause).filter(|_| is_dismissed));
+    better.filter(|&index| index > 0)
 }
 
 fn score_one(
@@ -78,7 +115,7 @@ fn score_one(
         PredicateFactor::Written => (site.table.role == Role::Condition).into(),
         PredicateFactor::Boundary => site.is_boundary(&predicate.table).into(),
         PredicateFactor::Relayed => matches!(site.table.role, Role::Argument | Role::Result).into(),
-        PredicateFactor::Cured => of_failing(trial.cured),
+        PredicateFactor::Cured => of_failing(trial.cured.saturating_sub(trial.skipped_work)),
         PredicateFactor::Unmoved => of_failing(trial.unchanged),
         PredicateFactor::Harms => ratio(trial.passing_changed.into(), trial.passing_tried.into()),
         PredicateFactor::Cause => matches!(verdict, Some(Verdict::Cause(_))).into(),

@@ -21,11 +21,11 @@ pub fn about(census: &Census, diagnoses: &[Diagnosis]) -> Vec<String> {
         };
         warnings.push(format!("There are no failing runs, so there is nothing to explain. {hint}"));
     } else if runs.passing == 0 {
-        warnings.push("There are no passing runs to compare the failures with. Add inputs that pass, or let `culprit explore` or `culprit diagnose` make them.".into());
+        warnings.push("There are no passing runs to compare the failures with. Add cases that pass, or let `culprit explore` make them from `--inputs` or `--cases`.".into());
     } else if judged < FEW_RUNS {
         warnings.push(format!("Too few runs: with only {judged}, much of this ranking is chance. Add more inputs (about 1,000 is plenty), or let `culprit explore` make them."));
     } else if runs.failing < FEW_FAILURES {
-        warnings.push(format!("With so few failing runs ({}), the evidence is weak: whatever they happen to share ranks high. More failures, or `culprit confirm`, would settle it.", runs.failing));
+        warnings.push(format!("With so few failing runs ({}), the evidence is weak: whatever they happen to share ranks high. More failing cases would settle it.", runs.failing));
     }
     if runs.passing > 0
         && !diagnoses.is_empty()

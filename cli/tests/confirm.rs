@@ -45,6 +45,40 @@ fn a_condition_that_only_lets_the_work_happen_is_a_gate() {
 }
 
 #[test]
+fn an_off_by_one_that_holds_in_every_run_is_found_by_forcing_and_its_gate_is_not_blamed() {
+    let project = Project::new();
+    project.write(
+        "main.c",
+        r#"#include <stdio.h>
+static const char *words[4] = {"a", "b", ""};
+int main(int argc, char **argv) {
+    int count = 2, sum = 0;
+    if (argc > 1)
+        count = 3;
+    for (int i = 0; i <= count; i++)
+        sum += words[i][0];
+    printf("%d\n", sum);
+}
+"#,
+    );
+    project.run("cc main.c -o prog");
+    let case = |index| {
+        format!(
+            "{{\"name\": \"{index}\", \"args\": [{}]}}\n",
+            if index < 10 { "\"x\"" } else { "" }
+        )
+    };
+    project.write("cases.jsonl", (0..100).map(case).collect::<String>());
+    project.run("run --cases cases.jsonl -- ./prog");
+    let report = project.json("confirm --top 0");
+    assert_eq!(report["predicates"][0]["text"], "i == count");
+    assert_eq!(report["predicates"][0]["true_passing"], 90);
+    assert_eq!(report["lines"][0]["line"], 7);
+    assert_eq!(predicate(&report, "argc > 1")["verdict"], "gate");
+    assert_eq!(project.json("rank --top 1")["predicates"].as_array().unwrap().len(), 1);
+}
+
+#[test]
 fn failures_are_split_by_cause_and_not_by_crash_site() {
     for (name, bugs) in [("three-faults", 3), ("two-crash-sites", 1), ("shared-crash-site", 2)] {
         let (program, report) = confirmed(name);
@@ -101,8 +135,8 @@ fn small_project(body: &str) -> Project {
 
 fn verdict_on_x(project: &Project) -> Value {
     let id =
-        predicate(&project.json("rank --top 0"), "c == 'x'")["id"].as_str().unwrap().to_owned();
-    predicate(&project.json(&format!("confirm {id}")), "c == 'x'")["verdict"].clone()
+        predicate(&project.json("rank --top 0"), "c == 120")["id"].as_str().unwrap().to_owned();
+    predicate(&project.json(&format!("confirm {id}")), "c == 120")["verdict"].clone()
 }
 
 #[test]

@@ -52,7 +52,7 @@ fn one_crashing_script_leads_to_the_faulty_line() {
     let program = Program::build("demo");
     let report = program.project.json("diagnose --inputs crash.calc --runs 4000 -- ./prog @@");
     assert!(program.positions(&report)[0].unwrap() <= 3, "{}", report["lines"]);
-    assert_eq!(report["predicates"][0]["verdict"], "cause");
+    assert_eq!(report["predicates"][0]["text"], "target == NULL");
 }
 
 #[test]

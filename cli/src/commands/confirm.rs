@@ -78,7 +78,7 @@ pub fn execute(arguments: Arguments) -> anyhow::Result<ExitCode> {
     options.include.clone_from(named);
     let mut report = analyze(&store.snapshot(&selection)?, &options)?;
     report.warnings.extend(warning);
-    arguments.output.print(&report)?;
+    arguments.ranking.print(report, &arguments.output)?;
     Ok(ExitCode::SUCCESS)
 }
 

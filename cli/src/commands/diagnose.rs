@@ -20,6 +20,8 @@ const RUNNING: f64 = 0.5;
 const EXPLORING: f64 = 0.72;
 /// And forcing, less the time that the last ranking will take.
 const FORCING: f64 = 0.96;
+/// The most that one case among several may take, unless the user says otherwise.
+const ONE_CASE: f64 = 0.08;
 /// How often a few passing cases are rerun before they are said not to fail.
 const SECOND_CHANCES: usize = 12;
 
@@ -42,7 +44,14 @@ pub struct Arguments {
 
 pub fn execute(arguments: Arguments) -> anyhow::Result<ExitCode> {
     let search = Search::begin(&arguments.search)?;
-    let suite = arguments.search.target.suite(search.store.path())?;
+    let mut suite = arguments.search.target.suite(search.store.path())?;
+    if arguments.search.target.timeout.is_none()
+        && suite.cases.len() > 1
+        && suite.invocation.ctest.is_none()
+    {
+        // Otherwise a few hangs would use up the budget before the crash was run.
+        suite.invocation.timeout = suite.invocation.timeout.min(search.budget.mul_f64(ONE_CASE));
+    }
     let can_explore = suite.invocation.expect.is_none() && suite.invocation.ctest.is_none();
     let (sowing, tally) =
         search.run(&suite, &search.until(if can_explore { RUNNING } else { EXPLORING }))?;
@@ -70,7 +79,7 @@ pub fn execute(arguments: Arguments) -> anyhow::Result<ExitCode> {
     } else {
         warnings.push(match suite.invocation.expect {
             Some(_) => "Exploring was skipped: with `--expect` a made-up input has no right answer. `--oracle` can judge any input.".into(),
-            None => "Exploring was skipped: the failing cases have no input, arguments or variables to vary.".into(),
+            None => "Exploring was skipped: there is nothing to vary. Give the input with `--inputs`, or the arguments with `--cases`.".into(),
         });
         Exploration::default()
     };
@@ -98,7 +107,7 @@ pub fn execute(arguments: Arguments) -> anyhow::Result<ExitCode> {
     let mut report = analyze(&store.snapshot(&selection)?, &options)?;
     report.warnings.extend(warnings);
     report.neighbours = exploration.neighbours;
-    arguments.output.print(&report)?;
+    arguments.ranking.print(report, &arguments.output)?;
     Ok(ExitCode::SUCCESS)
 }
 

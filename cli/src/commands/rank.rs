@@ -5,11 +5,12 @@ use std::process::ExitCode;
 
 use anyhow::Context;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
+use culprit_analyzer::report::Report;
 use culprit_analyzer::{FactorTable, Falloff, Metric, Options, analyze, explain};
 use culprit_store::Selection;
 
 use crate::options::{FailOnOption, SelectionOptions, StoreOption};
-use crate::output::Output;
+use crate::output::{Format, Output};
 
 /// Rank the stored runs' predicates, and name the lines to read
 #[derive(clap::Args)]
@@ -41,9 +42,10 @@ pub struct RankingOptions {
     #[arg(long, value_name = "M", default_value = Metric::default().name(), value_parser = metric())]
     metric: Metric,
 
-    /// How many predicates to list; 0 lists every one that was ever true
-    #[arg(long, value_name = "N", default_value_t = Options::default().top)]
-    top: usize,
+    /// How many predicates to list; 0 lists every one that was ever true [default: 10, and those that
+    /// a bug names]
+    #[arg(long, value_name = "N")]
+    top: Option<usize>,
 
     /// The distance from the crash, in lines, that halves nearness: large for layered code, small
     /// for a tight parser
@@ -58,7 +60,16 @@ pub struct RankingOptions {
 impl RankingOptions {
     pub fn options(&self) -> Options {
         let falloff = Falloff { scale: self.distance_scale, other_file: self.other_file_factor };
-        Options { metric: self.metric, top: self.top, falloff, ..Options::default() }
+        let defaults = Options::default();
+        Options { metric: self.metric, top: self.top.unwrap_or(defaults.top), falloff, ..defaults }
+    }
+
+    /// The other formats tell each bug's story, so they need its predicates whatever `--top` is.
+    pub fn print(&self, mut report: Report, output: &Output) -> anyhow::Result<()> {
+        if let Some(top @ 1..) = self.top.filter(|_| output.format == Format::Json) {
+            report.predicates.truncate(top);
+        }
+        output.print(&report)
     }
 }
 
@@ -73,7 +84,7 @@ pub fn execute(arguments: Arguments) -> anyhow::Result<ExitCode> {
             explain(&snapshot, &options)?.context("there are no failing runs to score")?,
         )?;
     } else {
-        arguments.output.print(&analyze(&snapshot, &options)?)?;
+        arguments.ranking.print(analyze(&snapshot, &options)?, &arguments.output)?;
     }
     Ok(ExitCode::SUCCESS)
 }

@@ -2,7 +2,7 @@
 
 use culprit_analyzer::{Experiment, Signature};
 use culprit_format::control::Force;
-use culprit_store::{FailureRule, Finding, Invocation, Outcome, Trial};
+use culprit_store::{Ending, FailureRule, Finding, Invocation, Outcome, Trial};
 
 use super::rig::Rig;
 use super::work::Work;
@@ -44,6 +44,12 @@ impl Specimen {
         as_stored: impl Fn(&Execution) -> bool,
     ) -> Result<Option<Self>> {
         let unforced = rig.execute(&invocation, &case.job())?;
+        if !unforced.recorded()
+            && invocation.ctest.is_none()
+            && unforced.record.run.ending != Ending::Timeout
+        {
+            return Err(unforced.not_instrumented(&invocation));
+        }
         let mut output_repeats = true;
         for _ in 1..CHECKS {
             let again = rig.execute(&invocation, &case.job())?;

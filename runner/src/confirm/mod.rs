@@ -13,7 +13,7 @@ use culprit_store::{Finding, Modules, Outcome, Run, Snapshot, StoredVerdict, Tri
 use self::bench::{Bench, FAILING_TRIED, Specimen};
 use self::rig::{Rig, share_out};
 use self::work::Work;
-use crate::{Execution, Options, Replayer, Result, Suite, Target};
+use crate::{Error, Execution, Options, Replayer, Result, Suite, Target};
 
 /// More failures than are tried stand by, for predicates that hold in only some.
 const FAILING_CHECKED: usize = 2 * FAILING_TRIED;
@@ -59,7 +59,11 @@ pub fn confirm(
 
     let mut passing: Vec<&Run> = runs
         .iter()
-        .filter(|run| run.replay.is_some() && snapshot.rule().judge(run) == Outcome::Passing)
+        .filter(|run| {
+            run.replay.is_some()
+                && !run.modules.is_empty()
+                && snapshot.rule().judge(run) == Outcome::Passing
+        })
         .collect();
     passing.sort_by_cached_key(|run| (input_digest(run), &run.name));
     let passing = checker.specimens(&mut rigs, &spread(&passing, PASSING_TRIED))?;
@@ -92,6 +96,10 @@ pub fn confirm(
         })
         .collect();
     let verdicts = share_out(&mut rigs, &turns, |rig, &(plan, bench, experiment)| {
+        // A stop may have cut the checks short, and then they prove nothing.
+        if settings.options.stop.is_set() {
+            return Err(Error::Stopped);
+        }
         let is_replayable =
             !settings.command.is_empty() || plan.failures.iter().any(|run| run.replay.is_some());
         let (finding, trial) = if is_replayable {

@@ -83,7 +83,9 @@ impl Work {
     /// Whether `cured` passes only because it left out what `failure` was doing.
     pub fn was_skipped(&self, experiment: &Experiment, failure: &Record, cured: &Record) -> bool {
         let ending = cured.run.ending;
-        if matches!(ending, Ending::Exit(1..)) && !self.usual_endings.contains(&ending) {
+        let refused = matches!(ending, Ending::Exit(1..)) && !self.usual_endings.contains(&ending);
+        // A program that overlooks an argument does not do what it was asked.
+        if refused || experiment.counts_arguments {
             return true;
         }
         let done = self.first_reached(cured);
