@@ -4,6 +4,7 @@ use std::ffi::OsString;
 use std::path::{Component, Path, PathBuf};
 
 use culprit_format::sites::{Position, SourceFile};
+use md5::{Digest, Md5};
 use rustc_hash::FxHashMap;
 
 use crate::llvm::{DebugFile, Location};
@@ -107,13 +108,20 @@ impl<'m> Files<'m> {
         let is_clangs = absolute.ancestors().any(|folder| folder.ends_with("lib/clang"));
         let is_system =
             is_clangs || self.system_folders.iter().any(|folder| absolute.starts_with(folder));
+        let checksum = node.md5().or_else(|| checksum_on_disk(&absolute));
         File {
             identity: identity.to_string_lossy().into_owned(),
             is_system: is_system && !is_main,
-            source: SourceFile { path: given.to_string_lossy().into_owned(), checksum: node.md5() },
+            source: SourceFile { path: given.to_string_lossy().into_owned(), checksum },
             absolute,
         }
     }
+}
+
+/// Clang gives no checksum before DWARF 5. A pipe is left alone, since reading it could block.
+fn checksum_on_disk(path: &Path) -> Option<[u8; 16]> {
+    let contents = path.is_file().then(|| std::fs::read(path))?.ok()?;
+    Some(Md5::digest(contents).into())
 }
 
 /// IR does not say which headers are the system's, but the plugin runs inside clang's process.

@@ -21,7 +21,7 @@ impl Extent {
     pub fn of(role: Role) -> Self {
         match role {
             Role::Dereference | Role::Index | Role::Result => Self::Postfix,
-            Role::Condition | Role::Argument => Self::Condition,
+            Role::Condition | Role::Argument | Role::Divisor => Self::Condition,
             Role::Assignment | Role::Returned | Role::Entry | Role::Passage => Self::Expression,
         }
     }

@@ -75,6 +75,15 @@ impl Path {
         self.c_string().and_then(|path| unsafe { syscall!(SYS_access, path, libc::F_OK) }).is_ok()
     }
 
+    pub fn file_length(&self) -> Result<usize> {
+        let path = self.c_string()?;
+        // SAFETY: the path is a C string, and zeroes are a `stat`, which the kernel fills in.
+        unsafe {
+            let mut status: libc::stat = core::mem::zeroed();
+            syscall!(SYS_stat, path, &raw mut status).map(|_| status.st_size as usize)
+        }
+    }
+
     pub fn remove(&self) -> Result<()> {
         let path = self.c_string()?;
         // SAFETY: the path is a C string.

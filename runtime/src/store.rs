@@ -71,43 +71,42 @@ pub fn keep_sites(module: &Layout) -> Result<(), Refusal> {
         counters: module.counters.wrapping_sub(module.sites) as i64,
     };
     let length = size_of::<FileHeader>() + module.site_bytes;
-    publish(&module.id, b".sites", length, &|file| {
-        file.write([bytemuck::bytes_of(&header), module.sites()])
-    })
+    let path = file(MODULES_FOLDER, &module.id, b".sites");
+    // One of another length was cut short, as by a power cut, and would spoil every later run.
+    if path.file_length() == Ok(length) {
+        return Ok(());
+    }
+    publish(&path, length, &|file| file.write([bytemuck::bytes_of(&header), module.sites()]))
 }
 
 /// Copies a module's file, so that its frames have lines after it is rebuilt or removed.
 pub fn keep_binary(module: &Module, is_executable: bool) -> Result<(), Refusal> {
-    if forcing::control().is_some() {
+    let kept = file(MODULES_FOLDER, &module.id, b".elf");
+    if forcing::control().is_some() || kept.exists() {
         return Ok(());
     }
     let path = if is_executable { b"/proc/self/exe" } else { until_nul(&module.path) };
     let binary = File::open(&Path::new(path), libc::O_RDONLY)?;
     let length = binary.status()?.st_size as usize;
-    publish(&module.id, b".elf", length, &|copy| {
+    publish(&kept, length, &|copy| {
         // SAFETY: with no offset to update, the call takes no memory.
         while unsafe { syscall!(SYS_sendfile, copy.0, binary.0, 0, length) }? != 0 {}
         Ok(())
     })
 }
 
-/// Writes a module's file unless it is there. It appears whole or not at all.
+/// Writes a module's file. It appears whole or not at all.
 fn publish(
-    module: &[u8; 16],
-    extension: &[u8],
+    path: &Path,
     length: usize,
     write: &dyn Fn(&File) -> sys::Result<()>,
 ) -> Result<(), Refusal> {
-    let path = file(MODULES_FOLDER, module, extension);
-    if path.exists() {
-        return Ok(());
-    }
     // At the limit exactly, the call that finds the end of a copy would pass it.
     sys::check_size_limit(length + 1)?;
     usage::claim(length)?;
     let temporary = file(MODULES_FOLDER, &bytemuck::cast(sys::random()), b".tmp");
     let written = create(&temporary, libc::O_WRONLY | libc::O_EXCL).and_then(|file| write(&file));
-    Ok(written.and_then(|()| temporary.rename(&path)).inspect_err(|_| {
+    Ok(written.and_then(|()| temporary.rename(path)).inspect_err(|_| {
         let _ = temporary.remove();
     })?)
 }

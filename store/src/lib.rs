@@ -28,6 +28,7 @@ mod inputs;
 mod inventory;
 mod journal;
 mod loose;
+mod macros;
 mod marked;
 mod merge;
 mod module;

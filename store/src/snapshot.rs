@@ -16,7 +16,7 @@ use crate::part::Sources;
 use crate::spelling::Spellings;
 use crate::{
     Crash, Error, FailureRule, Input, Invocation, InvocationId, ModuleId, Modules, Part, Result,
-    Run, RunId, Store, StoredVerdict, UnitId, files, versions,
+    Run, RunId, Store, StoredVerdict, UnitId, files, macros, versions,
 };
 
 /// Which runs to take. By default, all that agree with the newest version of each source file.
@@ -90,12 +90,12 @@ impl Store {
     }
 }
 
-/// Returns a warning if runs of older versions were left out.
+/// Returns warnings about versions that were left out or that disagree.
 fn select(
     catalogue: &mut Catalogue,
     selection: &Selection,
     modules: &Modules,
-) -> Result<Option<String>> {
+) -> Result<Vec<String>> {
     catalogue.drop_copies();
     if let Some(only) = &selection.only {
         catalogue.entries.retain(|entry| only.contains(&entry.id));
@@ -103,7 +103,11 @@ fn select(
     if let Some(prefixes) = &selection.build {
         versions::keep_named(catalogue, prefixes)?;
     }
-    Ok(if selection.every_build { None } else { versions::keep_newest(catalogue, modules) })
+    if selection.every_build {
+        return Ok(Vec::new());
+    }
+    let left_out = versions::keep_newest(catalogue, modules);
+    Ok(left_out.into_iter().chain(macros::disagreement(catalogue, modules)).collect())
 }
 
 fn units_of(catalogue: &Catalogue, modules: &Modules) -> BTreeMap<UnitId, Arc<Unit>> {

@@ -8,7 +8,7 @@ use culprit_report::printable;
 use culprit_store::{Modules, SiteIndex};
 use serde::Serialize;
 
-use crate::listing::{FormatOption, JSON_VERSION, Listing};
+use crate::listing::{FormatOption, JSON_VERSION, Listing, warn};
 
 /// List the sites and predicates in an instrumented program or library
 #[derive(clap::Args)]
@@ -43,7 +43,9 @@ struct Predicate {
 }
 
 pub fn execute(arguments: Arguments) -> anyhow::Result<ExitCode> {
-    let units = culprit_store::respelt(&Modules::of_binary(&arguments.program)?.units());
+    let modules = Modules::of_binary(&arguments.program)?;
+    warn_if_empty(&modules);
+    let units = culprit_store::respelt(&modules.units());
     let index = SiteIndex::of(&units);
     let sites = index.sites().iter().map(|at| Site {
         file: &at.file.path,
@@ -57,6 +59,15 @@ pub fn execute(arguments: Arguments) -> anyhow::Result<ExitCode> {
     });
     arguments.format.print(&Sites { version: JSON_VERSION, sites: sites.collect() })?;
     Ok(ExitCode::SUCCESS)
+}
+
+/// Warns if there are modules and none of them has a site.
+pub fn warn_if_empty(modules: &Modules) {
+    const EMPTY: &str = "the program has no sites, as when CULPRIT_ONLY matches nothing or -g0 \
+        follows `culprit flags`; correct that and rebuild";
+    if !modules.ids().is_empty() && modules.units().values().all(|it| it.sites().next().is_none()) {
+        warn(&[EMPTY.into()]);
+    }
 }
 
 impl Listing for Sites<'_> {

@@ -43,9 +43,12 @@ fn plain_clang_builds_with_our_flags() {
         &project,
         "clang -Werror $(culprit flags) -c table.c
          clang -Werror $(culprit flags) main.c table.o $(culprit flags --link) -o prog
+         clang -Werror $(culprit flags) main.c table.c -o once
+         clang -Werror $(culprit flags --no-link) -x c-header table.h -o table.pch
          culprit-cc $(culprit flags --link) main.c table.c -o twice",
     );
     assert_records(&project, "./prog", BOTH);
+    assert_records(&project, "./once", BOTH);
     assert_records(&project, "./twice", BOTH);
 }
 

@@ -92,3 +92,17 @@ fn bitcode_that_is_compiled_again_is_not_instrumented_twice() {
     let units = |name| culprit_store::Modules::of_binary(&project.path(name)).unwrap().units();
     assert_eq!(units("again"), units("direct"));
 }
+
+#[test]
+fn a_build_with_no_sites_is_explained() {
+    let project = project();
+    project.write("list", "fun:absent\n");
+    assert!(built_with(&project, "CULPRIT_ONLY", "list").is_empty());
+    let mut clang = project.command(env!("CULPRIT_BUILT_CLANG"));
+    clang.args(project.run("flags").split_whitespace());
+    succeed(clang.args(["-g0", "-Ivendor", "src/parser.c", "-o", "bare"]));
+    for command in ["sites prog", "run -- ./prog", "sites bare", "run -- ./bare"] {
+        let said = text(&project.culprit(command).output().unwrap().stderr);
+        assert!(said.contains("CULPRIT_ONLY") && said.contains("-g0"), "{command}: {said}");
+    }
+}

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use culprit_format::sites::{Source, Step, Unit};
+use culprit_format::sites::{Role, Source, Step, Unit};
 use culprit_store::Modules;
 
 use crate::support::Project;
@@ -64,4 +64,23 @@ fn steps_cover_every_line_and_name_their_sources_and_guards() {
 #[test]
 fn optimizing_does_not_change_the_graph() {
     assert_eq!(unit("-O0").functions, unit("-O2").functions);
+}
+
+#[test]
+fn a_divisor_leads_to_its_assignment() {
+    let source = "int main(int count, char **words) {
+        int width = count - 1;
+        int total = count + 5;
+        return total / width;\n}";
+    for flags in ["-O2", "-fsanitize=undefined -fno-sanitize-recover=all"] {
+        let project = Project::new();
+        project.write("divide.c", source);
+        project.run(&format!("cc {flags} divide.c -o prog"));
+        let units = Modules::of_binary(&project.path("prog")).unwrap().units();
+        let mut sites = units.values().flat_map(|unit| unit.sites());
+        let (function, site) = sites.find(|(_, site)| site.role == Role::Divisor).unwrap();
+        let reads = &function.steps[site.step.unwrap() as usize].reads;
+        let [Source::Step(read)] = reads[..] else { panic!("{reads:?}") };
+        assert_eq!(function.steps[read as usize].position.line, 2);
+    }
 }

@@ -155,3 +155,13 @@ fn only_the_owner_can_read_a_store() {
         assert_eq!(path.metadata().unwrap().permissions().mode() & 0o077, 0, "{path:?}");
     }
 }
+
+#[test]
+fn the_next_run_replaces_a_site_table_that_was_cut_short() {
+    let project = digits("-O1", 0..0);
+    feed(start(&project, "./digits"), "1");
+    let table = &files(&project, "modules")[0];
+    fs::write(table, &fs::read(table).unwrap()[..40]).unwrap();
+    feed(start(&project, "./digits"), "2");
+    assert_eq!(runs(&project, "").len(), 2);
+}

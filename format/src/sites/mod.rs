@@ -105,6 +105,8 @@ pub enum Role {
     Argument,
     /// A `return` statement's value.
     Returned,
+    /// An integer is about to be divided by it.
+    Divisor,
 }
 
 /// What a site records. The order of outcomes is the order of its counters.

@@ -1,11 +1,11 @@
-//! Sites for the checks that the user did not write: before a dereference, and at an index.
+//! Sites for the checks that the user did not write: at a dereference, an index and a division.
 
 use culprit_format::sites::{Kind, Relation, Role, Shape, Test};
 
 use super::{Candidate, Operand, Watch, before_checks};
 use crate::flow::Node;
 use crate::libc;
-use crate::llvm::{Cast, Layout, Operation, Value};
+use crate::llvm::{Cast, Layout, Operation, Operator, Value};
 use crate::source::{Source, Text};
 
 /// Finds each pointer's first dereference along a path with no joins. Later ones cannot be null.
@@ -195,4 +195,25 @@ fn array_length<'m>(source: &Source<'_, 'm>, address: Value<'m>) -> Option<Value
         }
         _ => None,
     }
+}
+
+/// Whether an integer division or remainder is by zero.
+pub fn divisor<'m>(source: &Source<'_, 'm>, division: Value<'m>) -> Option<Candidate<'m>> {
+    let Operation::Binary { operator, right, .. } = division.operation() else { return None };
+    let divides = matches!(operator, Operator::Divide { .. } | Operator::Remainder { .. });
+    right.bits().filter(|_| divides && !right.is_constant())?;
+    let text = Some(source.expression(right).text).filter(|text| !text.is_unknown())?;
+    Some(Candidate {
+        subject: Operand { of: division, index: 1 },
+        location: division.location()?,
+        kind: Kind::Branch,
+        role: Role::Divisor,
+        shape: Shape::Test(Test::Relation {
+            left: text.compared(),
+            relation: Relation::Equal,
+            right: "0".to_owned(),
+        }),
+        before: before_checks(source, right, division),
+        watch: Watch::Zero(right),
+    })
 }

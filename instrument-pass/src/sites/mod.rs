@@ -98,6 +98,7 @@ pub fn find<'m>(source: &Source<'_, 'm>, profile: Profile) -> Vec<Candidate<'m>>
             if profile == Profile::Full {
                 found.extend(dereferences.at(instruction));
                 found.extend(accesses::index_limit(source, instruction));
+                found.extend(accesses::divisor(source, instruction));
                 found.extend(values::index(source, instruction));
                 found.extend(values::arguments(source, instruction));
                 found.extend(values::assignment(source, instruction));

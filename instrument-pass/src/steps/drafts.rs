@@ -39,6 +39,7 @@ pub enum Aspect {
     Condition,
     Dereference,
     Index,
+    Divisor,
     Argument,
 }
 
@@ -49,6 +50,7 @@ impl<'m> Key<'m> {
             Role::Condition => Aspect::Condition,
             Role::Dereference => Aspect::Dereference,
             Role::Index => Aspect::Index,
+            Role::Divisor => Aspect::Divisor,
             Role::Argument => Aspect::Argument,
             Role::Result | Role::Assignment | Role::Returned => Aspect::Effect,
         };
@@ -127,6 +129,7 @@ impl<'m> Drafter<'_, 'm> {
     fn access(&self, site: &Candidate<'m>) -> Option<Draft<'m>> {
         let inputs = match site.role {
             Role::Dereference => vec![site.subject.value().root()],
+            Role::Divisor => vec![site.subject.value()],
             Role::Index => site.subject.of.operands().collect(),
             _ => return None,
         };

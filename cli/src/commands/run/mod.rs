@@ -81,6 +81,7 @@ pub fn store_runs(
     let tally = recorder.finish();
     writer.finish()?;
     outcome?;
+    super::sites::warn_if_empty(&modules);
     Ok(tally?)
 }
 
