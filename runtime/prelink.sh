@@ -8,7 +8,7 @@ set -eu
 archive=$1
 output=$2
 
-"${LD:-ld}" -r --gc-sections --undefined=__culprit_outcome -o "$output" "$archive"
+"${LD:-ld}" -r --gc-sections --undefined=__culprit_new_outcome -o "$output" "$archive"
 "${OBJCOPY:-objcopy}" --strip-debug --strip-unneeded --wildcard \
     --remove-section=.llvmbc --remove-section=.llvmcmd --remove-section=.comment \
     --keep-global-symbol='__culprit_*' --keep-global-symbol='culprit_*' \

@@ -80,9 +80,9 @@ fn forces(evidence: &Evidence, condition: Condition) -> Result<Vec<Force>, &'sta
             let nearest =
                 gauge.nearest_passing(threshold).ok_or("no passing run had another value")?;
             let [far, near] = [0, threshold - 1].map(|key| evidence.orient(predicate, key));
-            let substitute = evidence.orient(predicate, nearest);
+            let operand = evidence.orient(predicate, nearest);
             pattern =
-                Force { least: far.min(near), greatest: far.max(near), substitute, ..pattern };
+                Force { least: far.min(near), greatest: far.max(near), operand, ..pattern };
         }
         (_, Shape::Value { .. }) => return Err("it has no threshold"),
         _ if site.role != Role::Condition => {

@@ -2,9 +2,14 @@
 
 _Alignas(8) char __culprit_header_v1[4096];
 
-unsigned __culprit_outcome(void *cell) { return 0; }
-
-unsigned long __culprit_value(void *range, unsigned long key) { return key; }
+/* Probes jump to these, with the place to resume in r11. */
+__asm__(".pushsection .text\n"
+        ".globl __culprit_new_outcome, __culprit_new_unsigned, __culprit_new_signed\n"
+        ".hidden __culprit_new_outcome, __culprit_new_unsigned, __culprit_new_signed\n"
+        "__culprit_new_outcome: xorl %r10d, %r10d\n"
+        "__culprit_new_unsigned:\n"
+        "__culprit_new_signed: notrack jmp *%r11\n"
+        ".popsection");
 
 void culprit_begin(const char *name) {}
 

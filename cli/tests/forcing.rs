@@ -56,10 +56,10 @@ impl Program {
         };
         let comparison = force(CONDITION_LINE, |site| site.role == Role::Condition);
         let range = force(ASSIGNMENT_LINE, |site| matches!(site.shape, Shape::Value { .. }));
-        let [least, greatest, substitute] = [1, 9, 7].map(key_of_signed);
+        let [least, greatest, operand] = [1, 9, 7].map(key_of_signed);
         // The counters of a comparison are less, equal and greater, of 16 bytes each.
         let condition = Force { offset: comparison.offset + 32, ..comparison };
-        Self { project, condition, value: Force { least, greatest, substitute, ..range } }
+        Self { project, condition, value: Force { least, greatest, operand, ..range } }
     }
 
     fn executors(&self, arguments: &[&str]) -> [Executor; 2] {

@@ -33,10 +33,37 @@ pub struct Force {
     pub unit: u64,
     /// Of a cell or range, within the unit's counters.
     pub offset: u64,
-    /// For a range: keys outside `least..=greatest` become `substitute`.
+    /// For a range: keys outside `least..=greatest` are changed as `rewrite` says.
     pub least: u64,
     pub greatest: u64,
-    pub substitute: u64,
+    /// One of [`rewrite`].
+    pub rewrite: u64,
+    pub operand: u64,
+}
+
+/// The values of [`Force::rewrite`].
+pub mod rewrite {
+    /// The key becomes the operand.
+    pub const REPLACE: u64 = 0;
+    /// The operand is added, wrapping.
+    pub const ADD: u64 = 1;
+    /// For these two, the operand is the key of 0.
+    pub const DOUBLE: u64 = 2;
+    pub const HALVE: u64 = 3;
+}
+
+impl Force {
+    /// What a key becomes; `None` if it is left alone.
+    pub fn rewritten(&self, key: u64) -> Option<u64> {
+        let value = key.wrapping_sub(self.operand) as i64;
+        let new = match self.rewrite {
+            rewrite::ADD => key.wrapping_add(self.operand),
+            rewrite::DOUBLE => self.operand.wrapping_add_signed(value.wrapping_mul(2)),
+            rewrite::HALVE => self.operand.wrapping_add_signed(value / 2),
+            _ => self.operand,
+        };
+        (new != key && !(self.least..=self.greatest).contains(&key)).then_some(new)
+    }
 }
 
 #[repr(C)]

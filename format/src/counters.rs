@@ -2,7 +2,8 @@
 //!
 //! A site has one counter per outcome, side by side: a byte (0 or 1) in the `light` profile, a
 //! [`Cell`] in `full`. A value site has one [`Range`]. All start as zeroes. Times are ticks of
-//! [`crate::dump::Header::clock`], which every `full` probe advances; the first tick is 1.
+//! [`crate::dump::Header::clock`], which every `full` probe advances; the first tick is 1. Threads
+//! race on the clock, so their times are only roughly in order.
 
 use bytemuck::{Pod, Zeroable};
 

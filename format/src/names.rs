@@ -11,12 +11,13 @@ pub const HEADER_SECTION: &str = "culprit_counters_end";
 /// The page in [`HEADER_SECTION`]: this module's view of the process's [`crate::dump::Header`].
 /// Hidden, so that each module has its own. The version in the name keeps formats from mixing.
 pub const HEADER_SYMBOL: &str = "__culprit_header_v1";
-/// `extern "C" fn(*mut Cell) -> u32`: the slow path of an outcome whose `last` is 0.
-/// Returns 1 if the runner wants the other edge taken, else 0.
-pub const OUTCOME_SYMBOL: &str = "__culprit_outcome";
-/// `extern "C" fn(*mut Range, key: u64) -> u64`: the slow path of a key outside its range.
-/// Returns the key to go on with, which differs only under forcing.
-pub const VALUE_SYMBOL: &str = "__culprit_value";
+/// Where a probe jumps when its [`crate::counters::Cell`] is empty, with the cell's address in `r10`
+/// and the place to resume in `r11`. It comes back with 1 in `r10` if the other edge is to be taken.
+pub const NEW_OUTCOME_SYMBOL: &str = "__culprit_new_outcome";
+/// Likewise for a value outside its [`crate::counters::Range`]. The value comes and goes in `r9`,
+/// and changes only under forcing.
+pub const NEW_UNSIGNED_SYMBOL: &str = "__culprit_new_unsigned";
+pub const NEW_SIGNED_SYMBOL: &str = "__culprit_new_signed";
 /// Optional C string, weak and hidden: the store to use when the environment names none.
 pub const DEFAULT_STORE_SYMBOL: &str = "__culprit_default_store";
 

@@ -163,16 +163,14 @@ impl<'m> Value<'m> {
         self.successors().next().is_some_and(|target| target.value().is_named_any(&FALSE_BLOCKS))
     }
 
-    /// The first place where an instruction's result can be observed.
+    /// The first place where the result of an instruction, other than a phi, can be observed.
     pub fn point_after(self) -> Option<Self> {
         if self.is_musttail() {
             return None;
         }
-        let is_invoke =
+        let normal =
             self.successors().next().filter(|normal| normal.value().is_named("invoke.cont"));
-        let next = self.next().or_else(|| is_invoke?.instructions().next());
-        std::iter::successors(next, |each| each.next())
-            .find(|each| !matches!(each.operation(), Operation::Phi))
+        self.next().or_else(|| normal?.first_code())
     }
 
     /// The bytes of a string literal, without its final zero.

@@ -10,7 +10,7 @@ use libc::{pthread_attr_t, pthread_t, sighandler_t};
 
 use crate::owner::{self, recorder};
 use crate::threads::Routine;
-use crate::{probes, sanitizers, stack};
+use crate::{sanitizers, stack};
 
 global_asm!(
     // The zero word keeps the section, and so its bounds, in a module without units.
@@ -77,8 +77,6 @@ macro_rules! export {
 
 // The wrappers are weak, so that a test's own mock of the same call takes their place.
 export! {
-    globl "__culprit_outcome" = probes::outcome;
-    globl "__culprit_value" = probes::value;
     globl "culprit_begin" = begin;
     globl "culprit_end" = end;
     globl "__ubsan_on_report" = sanitizers::on_undefined_behaviour;

@@ -111,8 +111,6 @@ impl Forced {
     }
 
     pub fn key_instead_of(&self, key: u64) -> u64 {
-        let force = self.force.get();
-        let is_allowed = (force.least..=force.greatest).contains(&key);
-        if !is_allowed && self.flips() { force.substitute } else { key }
+        self.force.get().rewritten(key).filter(|_| self.flips()).unwrap_or(key)
     }
 }

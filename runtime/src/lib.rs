@@ -19,6 +19,7 @@
 #[cfg(not(all(target_arch = "x86_64", target_os = "linux", target_env = "gnu")))]
 compile_error!("Culprit's runtime supports x86-64 Linux with glibc only");
 
+mod detours;
 mod dump;
 mod exit;
 mod exports;
@@ -34,6 +35,7 @@ mod owner;
 mod path;
 mod probes;
 mod refusal;
+mod sampling;
 mod sanitizers;
 mod server;
 mod signals;

@@ -143,13 +143,24 @@ impl<'a> Loaded<'a> {
         self.0.dlpi_phdr as u64 == unsafe { libc::getauxval(libc::AT_PHDR) }
     }
 
-    fn segments(&self, kind: u32) -> impl Iterator<Item = (Range<usize>, usize)> {
+    fn headers(&self) -> &'a [libc::Elf64_Phdr] {
         // SAFETY: the loader's record describes its own array.
-        let all = unsafe { slice::from_raw_parts(self.0.dlpi_phdr, self.0.dlpi_phnum.into()) };
-        all.iter().filter(move |segment| segment.p_type == kind).map(|segment| {
+        unsafe { slice::from_raw_parts(self.0.dlpi_phdr, self.0.dlpi_phnum.into()) }
+    }
+
+    fn segments(&self, kind: u32) -> impl Iterator<Item = (Range<usize>, usize)> {
+        self.headers().iter().filter(move |segment| segment.p_type == kind).map(|segment| {
             let start = self.0.dlpi_addr.wrapping_add(segment.p_vaddr) as usize;
             (start..start + segment.p_memsz as usize, segment.p_align as usize)
         })
+    }
+
+    /// The segments that hold code and are not writable.
+    pub fn code(&self) -> impl Iterator<Item = Range<usize>> {
+        let flags =
+            self.headers().iter().filter(|it| it.p_type == libc::PT_LOAD).map(|it| it.p_flags);
+        let loaded = self.segments(libc::PT_LOAD).zip(flags);
+        loaded.filter(|(_, flags)| *flags == libc::PF_R | libc::PF_X).map(|((span, _), _)| span)
     }
 
     fn addresses(&self) -> Range<usize> {

@@ -15,7 +15,7 @@ use crate::module::{self, Layout};
 use crate::refusal::{self, Refusal};
 use crate::threads::{self, Routine};
 use crate::{dump, exit, fork, lock, marks, probes, sanitizers, server, signals};
-use crate::{store, usage};
+use crate::{sampling, store, usage};
 
 /// What the owner does for every copy.
 #[repr(C)]
@@ -74,6 +74,7 @@ pub unsafe extern "C" fn construct(argument_count: c_int, arguments: *mut *mut c
         return;
     }
     let _ = LINK.recorder.set(owner);
+    sampling::thin(&layout);
     if core::ptr::eq(owner, &OWN) && layout.is_executable {
         // SAFETY: glibc passes constructors the arguments that it will pass to `main`.
         server::serve_if_asked(unsafe {

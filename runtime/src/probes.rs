@@ -25,7 +25,7 @@ pub fn is_single_threaded() -> bool {
     unsafe { SINGLE_THREADED.load(Relaxed).as_ref() }.is_some_and(|flag| flag.load(Relaxed) != 0)
 }
 
-/// See [`culprit_format::names::OUTCOME_SYMBOL`].
+/// See [`culprit_format::names::NEW_OUTCOME_SYMBOL`].
 pub unsafe extern "C" fn outcome(cell: *mut Cell) -> u32 {
     if let Some(forced) = owner::forces().and_then(|forces| forces.find(cell as usize)) {
         return u32::from(forced.flips());
@@ -35,7 +35,7 @@ pub unsafe extern "C" fn outcome(cell: *mut Cell) -> u32 {
     0
 }
 
-/// See [`culprit_format::names::VALUE_SYMBOL`].
+/// See [`culprit_format::names::NEW_UNSIGNED_SYMBOL`].
 pub unsafe extern "C" fn value(range: *mut Range, key: u64) -> u64 {
     if let Some(forced) = owner::forces().and_then(|forces| forces.find(range as usize)) {
         return forced.key_instead_of(key);

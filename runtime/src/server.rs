@@ -9,7 +9,7 @@ use crate::dump::{self, Attached};
 use crate::memory::{Global, Shared, c_text, field, until_nul};
 use crate::path::Path;
 use crate::sys::{self, Errno, File, syscall};
-use crate::{forcing, probes, stack};
+use crate::{forcing, probes, sampling, stack};
 
 unsafe extern "C" {
     /// `fork` without its handlers: the child goes on with the server's dump.
@@ -47,7 +47,7 @@ impl Server {
     fn accept() -> Option<Self> {
         let control = forcing::control()?;
         let offer = field!(control, offer).get();
-        if offer.open != 1 || !probes::is_single_threaded() {
+        if offer.open != 1 || !probes::is_single_threaded() || sampling::is_requested() {
             return None;
         }
         let executable = File::open(&Path::new(b"/proc/self/exe"), libc::O_PATH).ok()?;

@@ -1,146 +1,196 @@
-//! Turns the calls that stood for probes into code, once the optimizer is done.
+//! Turns the calls that stood for probes into machine code, once the optimizer is done.
+//!
+//! A probe is inline assembly: a test, and a jump to a stub that lies after the function's own
+//! code. Written as IR, each would add two blocks and a call, at a great cost in compile time and
+//! in registers.
 
 use std::mem::offset_of;
 
 use culprit_format::counters::{Cell, Range};
 use culprit_format::dump::Header;
-use culprit_format::names;
-use culprit_format::sites::Relation;
+use culprit_format::{light, names};
 
 use super::probes::Probe;
 use super::table;
 use crate::error::{Error, rewriting};
 use crate::llvm::{Builder, Function, Module, Operation, Value};
 
+/// With `memory`, no access of the program's moves across a probe.
+const CLOBBERS: &str = "~{memory},~{flags}";
+const CLOCK: usize = offset_of!(Header, clock);
+
 struct Lowerer<'a, 'm> {
     module: &'a Module<'m>,
     builder: Builder<'a, 'm>,
 }
 
-pub fn lower(module: &Module, _optimized: bool) -> Result<(), Error> {
-    let declared: Vec<_> = Probe::ALL
-        .into_iter()
-        .filter_map(|probe| Some((module.function(probe.name())?.value(), probe)))
-        .collect();
+/// A function's copy of the clock. Probes store the clock but do not load it, since each would then
+/// wait for the one before. Only a call can advance it otherwise.
+#[derive(Clone, Copy)]
+struct Now<'m>(Value<'m>);
+
+pub fn lower(module: &Module) -> Result<(), Error> {
+    let declared = Probe::ALL
+        .map(|probe| module.function(probe.name()).map(|function| (function.value(), probe)));
+    let as_probe = |call| match Value::operation(call) {
+        Operation::Call { callee } => declared
+            .iter()
+            .flatten()
+            .find(|(known, _)| *known == callee)
+            .map(|(_, probe)| (call, *probe)),
+        _ => None,
+    };
     let lowerer = Lowerer { module, builder: Builder::new(module) };
-    for function in module.functions().collect::<Vec<_>>() {
-        let as_probe = |call| match Value::operation(call) {
-            Operation::Call { callee } => {
-                declared.iter().find(|(known, _)| *known == callee).map(|(_, probe)| (call, *probe))
-            }
-            _ => None,
-        };
+    for function in module.functions() {
         let probes: Vec<_> = function.instructions().filter_map(as_probe).collect();
         if !probes.is_empty() {
-            rewriting(function, || {
-                probes.into_iter().rev().for_each(|(call, probe)| lowerer.replace(call, probe))
-            })?;
+            let calls = function
+                .instructions()
+                .filter(|each| each.is_real_call() && as_probe(*each).is_none())
+                .collect();
+            rewriting(function, || lowerer.function(function, probes, calls))?;
         }
     }
     Ok(())
 }
 
 impl<'m> Lowerer<'_, 'm> {
-    fn replace(&self, call: Value<'m>, probe: Probe) {
-        let (builder, module) = (&self.builder, self.module);
-        let (counters, number) = (call.operand(0), call.operand(1));
-        let helper = (probe != Probe::Flag).then(|| self.helper(probe));
-        builder.before(call);
-        let result = match helper {
-            None => {
-                builder.store(
-                    builder.offset(counters, number),
-                    module.constant(module.byte_type(), 1),
-                );
-                None
-            }
-            Some(helper) if probe == Probe::Outcome => {
-                let cell = builder.offset(
-                    counters,
-                    builder.multiply(number, module.word(size_of::<Cell>() as u64)),
-                );
-                Some(builder.call(helper, &[cell]))
-            }
-            Some(helper) => Some(builder.call(helper, &[counters, number])),
-        };
-        // SAFETY: the list that the call came from is consumed.
-        unsafe { builder.replace(call, result) };
+    fn function(
+        &self,
+        function: Function<'m>,
+        probes: Vec<(Value<'m>, Probe)>,
+        calls: Vec<Value<'m>>,
+    ) {
+        let is_timed = probes.iter().any(|(_, probe)| *probe != Probe::Flag);
+        let now = is_timed.then(|| self.keep_time(function, calls));
+        for (call, probe) in probes {
+            self.builder.before(call);
+            let result = match (probe, now) {
+                (Probe::Outcome, Some(now)) => Some(self.outcome(call, now)),
+                (Probe::Value { signed }, Some(now)) => Some(self.value(call, signed, now)),
+                _ => {
+                    self.flag(call);
+                    None
+                }
+            };
+            // SAFETY: the list that the call came from is consumed.
+            unsafe { self.builder.replace(call, result) };
+        }
+        if let Some(Now(local)) = now {
+            // SAFETY: no handle to the local, or to a load or store of it, is kept.
+            unsafe { self.builder.promote(local) };
+        }
     }
 
-    fn helper(&self, probe: Probe) -> Function<'m> {
+    /// Reads the clock when the function starts, and after each call.
+    fn keep_time(&self, function: Function<'m>, calls: Vec<Value<'m>>) -> Now<'m> {
         let (builder, module) = (&self.builder, self.module);
-        let (name, result, parameters) = match probe {
-            Probe::Value => (
-                "culprit.value",
-                module.word_type(),
-                vec![module.pointer_type(), module.word_type()],
-            ),
-            _ => ("culprit.outcome", module.bool_type(), vec![module.pointer_type()]),
-        };
-        let helper = module.declare(name, Some(result), &parameters);
-        if helper.is_defined() {
-            return helper;
+        let start = function.instructions().next().expect("a function with probes has code");
+        let mut resumptions = vec![start];
+        for call in calls {
+            resumptions.extend(call.next().filter(|_| !call.is_musttail()));
+            resumptions.extend(call.successors().filter_map(|target| target.first_code()));
         }
-        module.make_helper(helper);
-        for attribute in
-            ["noinline", "uwtable", "nosanitize_coverage", "disable_sanitizer_instrumentation"]
-        {
-            module.add_attribute(helper.value(), attribute);
+        builder.before(start);
+        let now = builder.local(module.word_type());
+        for next in resumptions {
+            builder.before(next);
+            let clock = builder.offset(table::header(module), module.word(CLOCK as u64));
+            builder.store(now, builder.load(module.word_type(), clock));
         }
-        let placeholder = module.constant(result, 0);
-        builder.start_body(helper);
-        builder.finish_body(Some(placeholder));
-        let end = helper.instructions().next().expect("a return");
-        builder.before(end);
-        let arguments: Vec<_> = helper.parameters().collect();
-        let field = |offset: usize| builder.offset(arguments[0], module.word(offset as u64));
-        let read = |offset| builder.load(module.word_type(), field(offset));
-        let is_new = match probe {
-            Probe::Value => builder.or(
-                builder.compare(
-                    arguments[1],
-                    Relation::Greater,
-                    read(offset_of!(Range, greatest)),
-                    false,
-                ),
-                builder.compare(
-                    builder.not(arguments[1]),
-                    Relation::Greater,
-                    read(offset_of!(Range, not_least)),
-                    false,
-                ),
-            ),
-            _ => builder.is_zero(read(offset_of!(Cell, last))),
-        };
-        let [rare, usual] = builder.fork_before(end, is_new);
-        builder.before(usual);
-        let clock =
-            builder.offset(table::header(module), module.word(offset_of!(Header, clock) as u64));
-        let now = builder.add(builder.load(module.word_type(), clock), module.word(1));
-        builder.store(clock, now);
-        builder.store(arguments[0], now);
-        builder.before(rare);
-        let (slow, fast) = match probe {
-            Probe::Value => (
-                builder.call(
-                    module.declare(names::VALUE_SYMBOL, Some(result), &parameters),
-                    &arguments,
-                ),
-                arguments[1],
-            ),
-            _ => {
-                let flip = builder.call(
-                    module.declare(names::OUTCOME_SYMBOL, Some(module.int_type()), &parameters),
-                    &arguments,
-                );
-                (builder.resize(flip, result, false), placeholder)
-            }
-        };
-        builder.before(end);
-        end.substitute(
-            placeholder,
-            builder.phi([(slow, rare.block().unwrap()), (fast, usual.block().unwrap())]),
-        );
-        helper
+        Now(now)
     }
+
+    /// [`culprit_format::light`] describes this code, which the runtime must be able to recognize.
+    fn flag(&self, call: Value<'m>) {
+        let flag = self.builder.offset(call.operand(0), call.operand(1));
+        let (mark, group) = (light::MARK, call.operand(2).integer().expect("a constant group"));
+        let code = with_stub(
+            "cmpb $$0, $0; {disp32} je 2f",
+            &format!("movb $$1, $0; {{disp32}} jmp 1b; .byte {mark}; .short {group}"),
+        );
+        self.builder.assembly(code, &format!("*m,{CLOBBERS}"), None, &[flag]);
+    }
+
+    fn outcome(&self, call: Value<'m>, now: Now<'m>) -> Value<'m> {
+        let (builder, module) = (&self.builder, self.module);
+        let bytes = builder.multiply(call.operand(1), module.word(size_of::<Cell>() as u64));
+        let last = self.field(builder.offset(call.operand(0), bytes), offset_of!(Cell, last));
+        let keep_edge = if call.users().next().is_some() { "; xorl %r10d, %r10d" } else { "" };
+        let code = with_stub(
+            &format!("incq $0; cmpq $$0, $3; {{disp32}} je 2f; {}{keep_edge}", stamp("$3")),
+            &detour("$3", names::NEW_OUTCOME_SYMBOL),
+        );
+        let flip = self.timed(code, "=r,={r10},0,*m,~{r11}", now, &[last]);
+        builder.resize(flip, module.bool_type(), false)
+    }
+
+    fn value(&self, call: Value<'m>, signed: bool, now: Now<'m>) -> Value<'m> {
+        let fields = [
+            offset_of!(Range, times.last),
+            offset_of!(Range, greatest),
+            offset_of!(Range, not_least),
+        ];
+        let [last, greatest, not_least] = fields.map(|offset| self.field(call.operand(0), offset));
+        let (make_key, slow_path) = if signed {
+            ("movq %r9, %r11; btcq $$63, %r11", names::NEW_SIGNED_SYMBOL)
+        } else {
+            ("movq %r9, %r11", names::NEW_UNSIGNED_SYMBOL)
+        };
+        let check = "cmpq $5, %r11; {disp32} ja 2f; notq %r11; cmpq $6, %r11; {disp32} ja 2f";
+        let code = with_stub(
+            &format!("incq $0; {make_key}; {check}; {}", stamp("$4")),
+            &detour("$4", slow_path),
+        );
+        self.timed(
+            code,
+            "=r,={r9},0,1,*m,*m,*m,~{r10},~{r11}",
+            now,
+            &[call.operand(1), last, greatest, not_least],
+        )
+    }
+
+    /// Emits code whose first operand, in and out, is the time. Returns its other result.
+    fn timed(
+        &self,
+        code: String,
+        constraints: &str,
+        Now(now): Now<'m>,
+        operands: &[Value<'m>],
+    ) -> Value<'m> {
+        let (builder, word) = (&self.builder, self.module.word_type());
+        let operands = [&[builder.load(word, now)], operands].concat();
+        let results = builder.assembly(
+            code,
+            &format!("{constraints},{CLOBBERS}"),
+            Some(self.module.pair_type(word)),
+            &operands,
+        );
+        builder.store(now, builder.result(results, 0));
+        builder.result(results, 1)
+    }
+
+    fn field(&self, counter: Value<'m>, offset: usize) -> Value<'m> {
+        if offset == 0 {
+            counter
+        } else {
+            self.builder.offset(counter, self.module.word(offset as u64))
+        }
+    }
+}
+
+// A probe passes the runtime the address of the time that it would have written.
+const _: () = assert!(offset_of!(Cell, last) == 0 && offset_of!(Range, times.last) == 0);
+
+/// `usual` may jump to `2f`, where `stub` is, and that may come back to `1b`.
+fn with_stub(usual: &str, stub: &str) -> String {
+    format!("{usual}\n1:\n.subsection 1\n2: {stub}\n.previous")
+}
+
+fn stamp(last: &str) -> String {
+    format!("movq $0, {}+{CLOCK}(%rip); movq $0, {last}", names::HEADER_SYMBOL)
+}
+
+fn detour(counter: &str, symbol: &str) -> String {
+    format!("leaq {counter}, %r10; leaq 1b(%rip), %r11; jmp {symbol}")
 }

@@ -2,6 +2,7 @@
 
 mod lower;
 mod probes;
+mod switch;
 mod table;
 
 use std::ffi::OsStr;
@@ -25,10 +26,10 @@ pub fn instrument<'m>(
     if let Some(store) = default_store {
         table::define_default_store(module, store);
     }
-    let prober = Prober::new(module, plan.unit.profile, counters);
     for ((function, candidates), listed) in plan.probes.iter().zip(&plan.unit.functions) {
         rewriting(*function, || {
             keep_stack_readable(module, *function, plan.unit.profile);
+            let prober = Prober::new(module, plan.unit.profile, counters, &listed.name);
             for (candidate, site) in candidates.iter().zip(&listed.sites) {
                 prober.insert(candidate, site.offset);
             }

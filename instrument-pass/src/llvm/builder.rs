@@ -2,6 +2,7 @@
 
 use culprit_format::sites::Relation;
 use inkwell::IntPredicate;
+use inkwell::attributes::AttributeLoc;
 use inkwell::basic_block::BasicBlock;
 use inkwell::builder::BuilderError;
 use inkwell::values::{
@@ -9,6 +10,7 @@ use inkwell::values::{
 };
 use llvm_sys::core::*;
 
+use super::function::attribute_kind;
 use super::module::wrap;
 use super::value::nosanitize_kind;
 use super::{Block, Function, Module, Type, Value, shim};
@@ -25,6 +27,10 @@ fn integer(value: Value<'_>) -> IntValue<'_> {
 
 fn pointer(value: Value<'_>) -> PointerValue<'_> {
     value.basic().into_pointer_value()
+}
+
+fn passed<'m>(arguments: &[Value<'m>]) -> Vec<BasicMetadataValueEnum<'m>> {
+    arguments.iter().map(|argument| argument.basic().into()).collect()
 }
 
 fn instruction(value: Value<'_>) -> InstructionValue<'_> {
@@ -51,13 +57,6 @@ impl<'a, 'm> Builder<'a, 'm> {
     /// What follows goes before `next`, and takes its source location.
     pub fn before(&self, next: Value<'m>) {
         self.inner.position_before(&instruction(next));
-    }
-
-    /// What follows goes into the entry block of a function that had no body.
-    pub fn start_body(&self, function: Function<'m>) {
-        self.inner
-            .position_at_end(self.module.context().append_basic_block(function.inkwell(), ""));
-        self.inner.unset_current_debug_location();
     }
 
     /// What follows goes into a new block, laid out before `next`.
@@ -128,10 +127,6 @@ impl<'a, 'm> Builder<'a, 'm> {
         self.built(self.inner.build_xor(integer(left), integer(right), ""))
     }
 
-    pub fn or(&self, left: Value<'m>, right: Value<'m>) -> Value<'m> {
-        self.built(self.inner.build_or(integer(left), integer(right), ""))
-    }
-
     pub fn not(&self, value: Value<'m>) -> Value<'m> {
         self.built(self.inner.build_not(integer(value), ""))
     }
@@ -143,40 +138,65 @@ impl<'a, 'm> Builder<'a, 'm> {
         self.built(unsafe { self.inner.build_gep(byte, pointer(base), &[integer(bytes)], "") })
     }
 
-    /// A volatile load.
-    pub fn load(&self, of: Type<'m>, address: Value<'m>) -> Value<'m> {
-        let load = self.built(self.inner.build_load(of.basic(), pointer(address), ""));
-        // SAFETY: it is a load.
-        unsafe { LLVMSetVolatile(load.0, 1) };
-        load
+    pub fn local(&self, of: Type<'m>) -> Value<'m> {
+        self.built(self.inner.build_alloca(of.basic(), ""))
     }
 
-    /// A volatile store.
+    pub fn load(&self, of: Type<'m>, address: Value<'m>) -> Value<'m> {
+        self.built(self.inner.build_load(of.basic(), pointer(address), ""))
+    }
+
     pub fn store(&self, address: Value<'m>, value: Value<'m>) {
-        let store = self.built(self.inner.build_store(pointer(address), value.basic()));
-        // SAFETY: it is a store.
-        unsafe { LLVMSetVolatile(store.0, 1) };
+        self.built(self.inner.build_store(pointer(address), value.basic()));
     }
 
     pub fn call(&self, callee: Function<'m>, arguments: &[Value<'m>]) -> Value<'m> {
-        let callee = callee.inkwell();
-        let arguments: Vec<BasicMetadataValueEnum> =
-            arguments.iter().map(|each| each.basic().into()).collect();
-        let call = self.inner.build_call(callee, &arguments, "");
-        self.built(call.inspect(|call| call.set_call_convention(callee.get_call_conventions())))
+        self.built(self.inner.build_call(callee.inkwell(), &passed(arguments), ""))
     }
 
-    pub fn phi(&self, incoming: [(Value<'m>, Block<'m>); 2]) -> Value<'m> {
-        let phi = self.inner.build_phi(incoming[0].0.basic().get_type(), "");
-        self.built(phi.inspect(|phi| {
-            for (value, block) in incoming {
-                phi.add_incoming(&[(&value.basic(), basic_block(block))]);
+    /// Inline assembly with side effects. A `*m` operand's argument is its address.
+    pub fn assembly(
+        &self,
+        code: String,
+        constraints: &str,
+        result: Option<Type<'m>>,
+        arguments: &[Value<'m>],
+    ) -> Value<'m> {
+        let context = self.module.context();
+        let types: Vec<_> = arguments.iter().map(|argument| argument.type_of()).collect();
+        let signature = self.module.signature(result, &types);
+        let callee = context.create_inline_asm(
+            signature,
+            code,
+            constraints.to_owned(),
+            true,
+            false,
+            None,
+            false,
+        );
+        let call = self.inner.build_indirect_call(signature, callee, &passed(arguments), "");
+        self.built(call.inspect(|call| {
+            let pointee = context
+                .create_type_attribute(attribute_kind("elementtype"), context.i8_type().into());
+            for (_, index) in
+                arguments.iter().zip(0..).filter(|(argument, _)| argument.is_pointer())
+            {
+                call.add_attribute(AttributeLoc::Param(index), pointee);
             }
+            call.add_attribute(
+                AttributeLoc::Function,
+                context.create_enum_attribute(attribute_kind("nounwind"), 0),
+            );
         }))
     }
 
-    pub fn jump(&self, target: Block<'m>) -> Value<'m> {
-        self.built(self.inner.build_unconditional_branch(basic_block(target)))
+    /// One of the results of inline assembly that has several.
+    pub fn result(&self, results: Value<'m>, index: u32) -> Value<'m> {
+        self.built(self.inner.build_extract_value(results.basic().into_struct_value(), index, ""))
+    }
+
+    pub fn jump(&self, target: Block<'m>) {
+        self.built(self.inner.build_unconditional_branch(basic_block(target)));
     }
 
     pub fn branch(&self, condition: Value<'m>, then: Block<'m>, otherwise: Block<'m>) {
@@ -187,20 +207,24 @@ impl<'a, 'm> Builder<'a, 'm> {
         ));
     }
 
-    pub fn finish_body(&self, result: Option<Value<'m>>) {
-        self.built(match result {
-            Some(result) => self.inner.build_return(Some(&result.basic())),
-            None => self.inner.build_return(None),
-        });
+    /// Puts an empty `if` and `else` before `rest`, and returns their terminators.
+    pub fn fork_before(&self, rest: Value<'m>, condition: Value<'m>) -> [Value<'m>; 2] {
+        assert!(rest.is_instruction() && condition.bits() == Some(1), "cannot fork here");
+        let (mut then, mut otherwise) = (std::ptr::null_mut(), std::ptr::null_mut());
+        // SAFETY: an instruction and a condition, as checked.
+        unsafe { shim::culprit_fork_before(rest.0, condition.0, &mut then, &mut otherwise) };
+        [Value::new(then), Value::new(otherwise)]
     }
 
-    /// Puts an `if` and `else` before `rest`. Returns their terminators, the rare one first.
-    pub fn fork_before(&self, rest: Value<'m>, is_rare: Value<'m>) -> [Value<'m>; 2] {
-        assert!(rest.is_instruction() && is_rare.bits() == Some(1), "cannot fork here");
-        let (mut rare, mut usual) = (std::ptr::null_mut(), std::ptr::null_mut());
-        // SAFETY: an instruction and a condition, as checked.
-        unsafe { shim::culprit_fork_before(rest.0, is_rare.0, &mut rare, &mut usual) };
-        [Value::new(rare), Value::new(usual)]
+    /// Moves a local into registers, erasing it with its loads and stores.
+    ///
+    /// # Safety
+    /// It must come from [`Builder::local`], have no other users, and no handle to any of them may
+    /// be used afterwards.
+    pub unsafe fn promote(&self, local: Value<'m>) {
+        self.inner.clear_insertion_position();
+        // SAFETY: the caller vouches for the local.
+        unsafe { shim::culprit_promote(local.0) };
     }
 
     /// Erases an instruction. Its users get `new`, which must be given if there are any.

@@ -124,6 +124,12 @@ impl<'m> Block<'m> {
         std::iter::successors(first, |instruction| instruction.next())
     }
 
+    /// The first instruction that others may be put before.
+    pub fn first_code(self) -> Option<Value<'m>> {
+        self.instructions()
+            .find(|each| !each.is_a(LLVMIsAPHINode) && !each.is_a(LLVMIsALandingPadInst))
+    }
+
     pub fn terminator(self) -> Value<'m> {
         // SAFETY: the block is live.
         Value::new(unsafe { LLVMGetLastInstruction(self.0) })

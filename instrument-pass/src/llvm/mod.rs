@@ -2,7 +2,7 @@
 //!
 //! One binding serves LLVM 18 to 22, since the C API is stable and the plugin links no LLVM of its
 //! own. Handles are `Copy` and borrow the module for `'m`. The `unsafe` blocks rest on two rules:
-//! a handle points to a live object, because only [`Builder::replace`] erases one and it is
+//! a handle points to a live object, because the two methods that erase one are
 //! `unsafe`; and a getter that needs a particular class of object checks the class first.
 
 mod builder;

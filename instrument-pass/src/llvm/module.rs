@@ -8,7 +8,9 @@ use inkwell::GlobalVisibility;
 use inkwell::attributes::{Attribute, AttributeLoc};
 use inkwell::context::ContextRef;
 use inkwell::module::Linkage;
-use inkwell::types::{AsTypeRef, BasicMetadataTypeEnum, BasicType, BasicTypeEnum, IntType};
+use inkwell::types::{
+    AsTypeRef, BasicMetadataTypeEnum, BasicType, BasicTypeEnum, FunctionType, IntType,
+};
 use inkwell::values::{AsValueRef, BasicValueEnum, CallSiteValue, FunctionValue, GlobalValue};
 use llvm_sys::prelude::{LLVMMetadataRef, LLVMModuleRef};
 use llvm_sys::target::{LLVMABISizeOfType, LLVMGetModuleDataLayout, LLVMOffsetOfElement};
@@ -158,6 +160,23 @@ impl<'m> Module<'m> {
         Type::new(self.context().ptr_type(AddressSpace::default()).as_type_ref())
     }
 
+    pub fn pair_type(&self, of: Type<'m>) -> Type<'m> {
+        Type::new(self.context().struct_type(&[of.basic(); 2], false).as_type_ref())
+    }
+
+    pub(super) fn signature(
+        &self,
+        result: Option<Type<'m>>,
+        parameters: &[Type<'m>],
+    ) -> FunctionType<'m> {
+        let parameters: Vec<BasicMetadataTypeEnum> =
+            parameters.iter().map(|each| each.basic().into()).collect();
+        match result {
+            Some(result) => result.basic().fn_type(&parameters, false),
+            None => self.context().void_type().fn_type(&parameters, false),
+        }
+    }
+
     /// An integer of any width, or for 0 a null pointer.
     pub fn constant(&self, of: Type<'m>, number: u64) -> Value<'m> {
         match of.layout() {
@@ -214,6 +233,17 @@ impl<'m> Module<'m> {
         wrap(global)
     }
 
+    /// The address of some constant bytes, which may be merged with others or dropped if unused.
+    pub fn literal(&self, bytes: &[u8]) -> Value<'m> {
+        let contents = self.bytes(bytes).basic();
+        let global = self.inner.add_global(contents.get_type(), None, "culprit.lookup");
+        global.set_initializer(&contents);
+        global.set_linkage(Linkage::Private);
+        global.set_unnamed_addr(true);
+        global.set_constant(true);
+        wrap(global)
+    }
+
     pub fn set_contents(&self, global: Value<'m>, contents: Value<'m>) {
         let fits = matches!(global.operation(), Operation::Global { contents: held } if held == contents.type_of());
         assert!(fits, "the contents do not fit the global");
@@ -241,25 +271,11 @@ impl<'m> Module<'m> {
         parameters: &[Type<'m>],
     ) -> Function<'m> {
         self.function(name).unwrap_or_else(|| {
-            let parameters: Vec<BasicMetadataTypeEnum> =
-                parameters.iter().map(|each| each.basic().into()).collect();
-            let signature = match result {
-                Some(result) => result.basic().fn_type(&parameters, false),
-                None => self.context().void_type().fn_type(&parameters, false),
-            };
-            let function = self.inner.add_function(name, signature, None);
+            let function = self.inner.add_function(name, self.signature(result, parameters), None);
             let function = Function(wrap(function));
             self.add_attribute(function.value(), "nounwind");
             function
         })
-    }
-
-    /// Makes a declared function internal, and has it save its caller's integer registers.
-    pub fn make_helper(&self, function: Function<'m>) {
-        const PRESERVE_MOST: u32 = 14;
-        let function = function.inkwell();
-        function.set_linkage(Linkage::Internal);
-        function.set_call_conventions(PRESERVE_MOST);
     }
 
     /// Gives a function or a call one of LLVM's own attributes.

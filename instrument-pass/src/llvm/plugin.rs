@@ -35,16 +35,16 @@ unsafe extern "C" fn llvmGetPassPluginInfo(info: *mut c_void) -> *mut c_void {
 
 /// # Safety
 /// `module` must be live and the caller's alone.
-unsafe extern "C" fn at_pipeline_start(module: LLVMModuleRef, _optimized: bool) {
+unsafe extern "C" fn at_pipeline_start(module: LLVMModuleRef) {
     // SAFETY: the pass manager lends the module for this call.
     run_phase(unsafe { Module::borrow(module) }, crate::instrument);
 }
 
 /// # Safety
 /// `module` must be live and the caller's alone.
-unsafe extern "C" fn after_optimizing(module: LLVMModuleRef, optimized: bool) {
+unsafe extern "C" fn after_optimizing(module: LLVMModuleRef) {
     // SAFETY: the pass manager lends the module for this call.
-    run_phase(unsafe { Module::borrow(module) }, |module| crate::emit::lower(module, optimized));
+    run_phase(unsafe { Module::borrow(module) }, crate::emit::lower);
 }
 
 fn run_phase<'m>(module: Module<'m>, phase: impl FnOnce(&Module<'m>) -> Result<(), Error>) {

@@ -2,14 +2,15 @@
 // The logic stays in Rust. shim.rs declares the other side of each function.
 
 #include <llvm/IR/DebugInfo.h>
+#include <llvm/IR/Dominators.h>
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/IntrinsicInst.h>
-#include <llvm/IR/MDBuilder.h>
 #include <llvm/IR/Module.h>
 #include <llvm/IR/Verifier.h>
 #include <llvm/Passes/PassBuilder.h>
 #include <llvm/Transforms/Utils/BasicBlockUtils.h>
 #include <llvm/Transforms/Utils/ModuleUtils.h>
+#include <llvm/Transforms/Utils/PromoteMemToReg.h>
 #if LLVM_VERSION_MAJOR >= 22
 #include <llvm/Plugins/PassPlugin.h>
 #else
@@ -20,18 +21,16 @@ using namespace llvm;
 
 namespace {
 
-using Phase = void (*)(Module *, bool optimized);
+using Phase = void (*)(Module *);
 Phase FirstPhase, LastPhase;
 
 struct CulpritPass : PassInfoMixin<CulpritPass> {
   Phase Body;
-  bool Optimized;
 
-  CulpritPass(Phase Body, OptimizationLevel Level)
-      : Body(Body), Optimized(Level != OptimizationLevel::O0) {}
+  explicit CulpritPass(Phase Body) : Body(Body) {}
 
   PreservedAnalyses run(Module &M, ModuleAnalysisManager &) {
-    Body(&M, Optimized);
+    Body(&M);
     return PreservedAnalyses::none();
   }
 
@@ -39,14 +38,11 @@ struct CulpritPass : PassInfoMixin<CulpritPass> {
 };
 
 void registerPasses(PassBuilder &Builder) {
-  Builder.registerPipelineStartEPCallback([](ModulePassManager &Passes, OptimizationLevel Level) {
-    Passes.addPass(CulpritPass(FirstPhase, Level));
-  });
-  // Later versions pass the LTO phase too.
+  // What else a callback is passed depends on LLVM's version.
+  Builder.registerPipelineStartEPCallback(
+      [](ModulePassManager &Passes, auto...) { Passes.addPass(CulpritPass(FirstPhase)); });
   Builder.registerOptimizerLastEPCallback(
-      [](ModulePassManager &Passes, OptimizationLevel Level, auto...) {
-        Passes.addPass(CulpritPass(LastPhase, Level));
-      });
+      [](ModulePassManager &Passes, auto...) { Passes.addPass(CulpritPass(LastPhase)); });
 }
 
 } // namespace
@@ -213,12 +209,14 @@ bool culprit_is_musttail(const Value *V) {
   return Call && Call->isMustTailCall();
 }
 
-// Moves `Rest` and what follows it to a new block, which a new rare block and a new usual block
-// lead to. Gives the terminators of those two.
-void culprit_fork_before(Instruction *Rest, Value *IsRare, Instruction **Rare,
-                         Instruction **Usual) {
-  MDNode *Weights = MDBuilder(Rest->getContext()).createBranchWeights(1, 1 << 20);
-  SplitBlockAndInsertIfThenElse(IsRare, Rest, Rare, Usual, Weights);
+void culprit_fork_before(Instruction *Rest, Value *Condition, Instruction **Then,
+                         Instruction **Otherwise) {
+  SplitBlockAndInsertIfThenElse(Condition, Rest, Then, Otherwise);
+}
+
+void culprit_promote(AllocaInst *Local) {
+  DominatorTree Dominators(*Local->getFunction());
+  PromoteMemToReg({Local}, Dominators);
 }
 
 void culprit_keep(GlobalValue *Global) { appendToUsed(*Global->getParent(), {Global}); }

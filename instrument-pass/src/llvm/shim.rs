@@ -35,7 +35,7 @@ pub struct FileFacts {
     pub md5: Text,
 }
 
-pub type Phase = unsafe extern "C" fn(LLVMModuleRef, optimized: bool);
+pub type Phase = unsafe extern "C" fn(LLVMModuleRef);
 
 #[expect(improper_ctypes, reason = "to the shim, each sink is an opaque pointer")]
 unsafe extern "C" {
@@ -71,10 +71,11 @@ unsafe extern "C" {
     pub fn culprit_is_musttail(value: LLVMValueRef) -> bool;
     pub fn culprit_fork_before(
         rest: LLVMValueRef,
-        is_rare: LLVMValueRef,
-        rare: &mut LLVMValueRef,
-        usual: &mut LLVMValueRef,
+        condition: LLVMValueRef,
+        then: &mut LLVMValueRef,
+        otherwise: &mut LLVMValueRef,
     );
+    pub fn culprit_promote(local: LLVMValueRef);
     pub fn culprit_keep(global: LLVMValueRef);
     pub fn culprit_set_only_inaccessible_memory(function: LLVMValueRef);
 

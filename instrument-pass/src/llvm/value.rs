@@ -32,7 +32,7 @@ impl<'m> Value<'m> {
         (!raw.is_null()).then(|| Self::new(raw))
     }
 
-    fn is_a(self, class: unsafe extern "C" fn(LLVMValueRef) -> LLVMValueRef) -> bool {
+    pub(super) fn is_a(self, class: unsafe extern "C" fn(LLVMValueRef) -> LLVMValueRef) -> bool {
         // SAFETY: the `LLVMIsA` functions take any live value.
         !unsafe { class(self.0) }.is_null()
     }
