@@ -8,7 +8,7 @@ DEMO := $(TARGET)/demo
 BINDIR := $(DESTDIR)$(PREFIX)/bin
 DATADIR := $(DESTDIR)$(PREFIX)/share
 
-.PHONY: build test lint demo install uninstall dist real-projects accuracy spark clean
+.PHONY: build test lint demo install uninstall dist real-projects accuracy bench spark clean
 
 build:
 	@scripts/setup build
@@ -58,6 +58,17 @@ accuracy: build
 	@scripts/setup test
 	scripts/corpus/corpus evaluate --culprit "$(RELEASE)/culprit" --mode suite --only '$(CASES)'
 	scripts/corpus/corpus evaluate --culprit "$(RELEASE)/culprit" --mode single --only '$(CASES)'
+
+bench: build
+	@scripts/setup test
+	@scripts/setup lint
+	$(CARGO) build --locked --release --package culprit-store --example flag_runs
+	python3 -m venv "$(TARGET)/bench-tools"
+	"$(TARGET)/bench-tools/bin/pip" install --quiet --requirement scripts/bench/requirements.txt
+	scripts/bench/probes.py --culprit "$(RELEASE)/culprit"
+	scripts/bench/runs.py --culprit "$(RELEASE)/culprit"
+	"$(TARGET)/bench-tools/bin/python" scripts/bench/rank.py --culprit "$(RELEASE)/culprit"
+	scripts/bench/marking.sh "$(RELEASE)/culprit"
 
 # Needs Java 17.
 spark: build

@@ -15,6 +15,9 @@ use crate::table::{self, Row};
 use crate::verdicts::Verdicts;
 use crate::{Result, bugs, reading, story, warnings};
 
+/// The share of the lines to repair that even the rarest bug gets.
+const LEAST_SHARE: f64 = 0.2;
+
 /// How to rank.
 #[derive(Clone, Debug)]
 pub struct Options {
@@ -76,7 +79,7 @@ pub fn analyze(snapshot: &Snapshot, options: &Options) -> Result<Report> {
 /// Which predicates to force.
 #[derive(Clone, Copy, Debug)]
 pub enum Wanted<'a> {
-    /// So many of each bug's best.
+    /// So many of each bug's best, and the repairs of as many lines, shared among the bugs.
     Leading(usize),
     /// These, for each bug in whose failures they held.
     Named(&'a [PredicateId]),
@@ -91,15 +94,22 @@ pub fn plan_experiments(
     let evidence = Evidence::gather(snapshot)?;
     // Earlier verdicts play no part, so that the same predicates are tried each time.
     let diagnoses = solve_with(&evidence, bugs::split(&evidence), &Verdicts::new(&[]), options);
+    let studied = diagnoses.iter().filter(|diagnosis| !diagnosis.is_incidental);
+    let studied: f64 = studied.map(|diagnosis| diagnosis.study.cohort.all.failing).sum();
     let plan = |diagnosis: &Diagnosis| {
         let conditions = diagnosis.predicates.iter().map(|scored| scored.condition());
         match wanted {
-            Wanted::Leading(count) => experiment::plan(diagnosis, conditions.take(count)),
+            Wanted::Leading(count) => {
+                let share = diagnosis.study.cohort.all.failing / studied;
+                let lines = (count as f64 * share.max(LEAST_SHARE)) as usize;
+                experiment::plan(diagnosis, conditions.take(count), lines)
+            }
             Wanted::Named(ids) => {
                 let id = |predicate: u32| evidence.catalog.predicates[predicate as usize].table.id;
                 experiment::plan(
                     diagnosis,
                     conditions.filter(|condition| ids.contains(&id(condition.predicate))),
+                    0,
                 )
             }
         }

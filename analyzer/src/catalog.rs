@@ -276,9 +276,22 @@ impl Site<'_> {
 
     /// Whether `predicate` is the equal case of an ordering, where an off-by-one shows.
     pub fn is_boundary(&self, predicate: &sites::Predicate) -> bool {
-        let ordering = |relation| !matches!(relation, Relation::Equal | Relation::NotEqual);
-        predicate.relation() == Some(Relation::Equal)
-            && matches!(self.table.shape, Shape::Comparison { written: Some(r), .. } if ordering(r))
+        predicate.relation() == Some(Relation::Equal) && self.is_ordering()
+    }
+
+    fn is_ordering(&self) -> bool {
+        let orders = |relation| !matches!(relation, Relation::Equal | Relation::NotEqual);
+        matches!(self.table.shape, Shape::Comparison { written: Some(r), .. } if orders(r))
+    }
+
+    /// The outcomes that change edge if the condition is negated, or an ordering reversed.
+    pub fn inverted_outcomes(&self) -> &'static [u32] {
+        match self.table.shape {
+            Shape::Comparison { .. } if self.is_ordering() => &[0, 2],
+            Shape::Comparison { .. } => &[0, 1, 2],
+            Shape::Test(_) => &[0, 1],
+            _ => &[],
+        }
     }
 }
 

@@ -1,14 +1,15 @@
 //! What forcing should try, and on which runs.
 
-use culprit_format::control::{Force, MAX_FORCES};
-use culprit_format::counters::Cell;
+use culprit_format::control::{Force, MAX_FORCES, rewrite};
+use culprit_format::counters::{Cell, key_of_signed};
 use culprit_format::sites::{PredicateId, Role, Shape, Source};
-use culprit_store::{Run, UnitId};
+use culprit_store::{Change, Run, UnitId};
 
 use crate::catalog::Site;
 use crate::census::input_length;
 use crate::diagnosis::Diagnosis;
 use crate::evidence::{Condition, Evidence};
+use crate::repairs;
 
 /// One bug's failures, and the predicates to force on them.
 #[derive(Clone, Debug)]
@@ -19,14 +20,16 @@ pub struct Plan {
     pub experiments: Vec<Experiment>,
 }
 
-/// One predicate to force.
+/// One predicate to force, or one repair to try at its site.
 #[derive(Clone, Debug)]
 pub struct Experiment {
     /// The predicate.
     pub predicate: PredicateId,
+    /// The repair, if it is one.
+    pub change: Option<Change>,
     /// For a value, the key from which it holds.
     pub threshold: Option<u64>,
-    /// What makes it false, or why nothing can.
+    /// What makes it false or repairs it, or why nothing can.
     pub forces: Result<Vec<Force>, &'static str>,
     /// The outcomes in which it holds, each numbered within its unit.
     pub outcomes: Vec<(UnitId, u32)>,
@@ -38,65 +41,114 @@ pub struct Experiment {
     pub counts_arguments: bool,
 }
 
-pub fn plan(diagnosis: &Diagnosis, conditions: impl Iterator<Item = Condition>) -> Plan {
+/// Repairs wait for this many predicates, and then go a line for each predicate.
+const HEAD_START: usize = 10;
+
+/// Plans to force `conditions`, and to try the repairs of so many of the leading lines.
+pub fn plan(
+    diagnosis: &Diagnosis,
+    conditions: impl Iterator<Item = Condition>,
+    lines: usize,
+) -> Plan {
     let evidence = diagnosis.evidence();
     let run = |failure: usize| &evidence.census.failures[failure].record.run;
     let mut failures: Vec<usize> = diagnosis.study.cohort.members.iter().collect();
     failures.sort_by_key(|&failure| input_length(run(failure)));
-    let experiment = |condition: Condition| {
-        let held = evidence.failures_where(condition);
-        let site = evidence.catalog.site_of(condition.predicate);
-        let predicate = &evidence.catalog.predicates[condition.predicate as usize].table;
-        let outcomes = site.forcible_copies.iter().flat_map(|copy| {
-            predicate.outcomes.iter().map(|outcome| (copy.unit, copy.first_outcome + outcome))
+
+    let verdicts = conditions.enumerate().map(|(turn, condition)| (turn, condition, None));
+    let repairs =
+        repairs::candidates(diagnosis, lines).into_iter().map(|(rank, predicate, change)| {
+            (HEAD_START + rank, Condition { predicate, threshold: None }, Some(change))
         });
-        Experiment {
-            predicate: predicate.id,
-            threshold: condition.threshold.map(|key| evidence.orient(condition.predicate, key)),
-            forces: forces(evidence, condition),
-            outcomes: outcomes.collect(),
-            held_in: (0..failures.len()).filter(|&index| held.contains(failures[index])).collect(),
-            is_boundary: site.is_boundary(predicate),
-            counts_arguments: evidence.catalog.function_of(site).table.name == "main"
-                && diagnosis.study.step_of(condition).is_some_and(|step| {
-                    evidence.graph.step(step).table.reads == [Source::Parameter(0)]
-                }),
-        }
-    };
+    let mut turns: Vec<_> = verdicts.chain(repairs).collect();
+    turns.sort_by_key(|&(turn, ..)| turn);
+    let experiments = turns
+        .into_iter()
+        .map(|(_, condition, change)| experiment(diagnosis, &failures, condition, change))
+        .filter(|experiment| experiment.change.is_none() || experiment.forces.is_ok());
     Plan {
-        experiments: conditions.map(experiment).collect(),
+        experiments: experiments.collect(),
         failures: failures.iter().map(|&failure| run(failure).clone()).collect(),
     }
 }
 
-fn forces(evidence: &Evidence, condition: Condition) -> Result<Vec<Force>, &'static str> {
-    let Condition { predicate, threshold } = condition;
+fn experiment(
+    diagnosis: &Diagnosis,
+    failures: &[usize],
+    condition: Condition,
+    change: Option<Change>,
+) -> Experiment {
+    let evidence = diagnosis.evidence();
+    let held = evidence.failures_where(condition);
+    let site = evidence.catalog.site_of(condition.predicate);
+    let predicate = &evidence.catalog.predicates[condition.predicate as usize].table;
+    let outcomes = match change {
+        Some(Change::Invert) => site.inverted_outcomes(),
+        _ => &predicate.outcomes,
+    };
+    let numbered = site
+        .forcible_copies
+        .iter()
+        .flat_map(|copy| outcomes.iter().map(|outcome| (copy.unit, copy.first_outcome + outcome)));
+    Experiment {
+        predicate: predicate.id,
+        change,
+        threshold: condition.threshold.map(|key| evidence.orient(condition.predicate, key)),
+        forces: pattern(evidence, condition, change).and_then(|it| forces(site, outcomes, it)),
+        outcomes: numbered.collect(),
+        held_in: (0..failures.len()).filter(|&index| held.contains(failures[index])).collect(),
+        is_boundary: site.is_boundary(predicate) && change != Some(Change::Invert),
+        counts_arguments: evidence.catalog.function_of(site).table.name == "main"
+            && diagnosis.study.step_of(condition).is_some_and(|step| {
+                evidence.graph.step(step).table.reads == [Source::Parameter(0)]
+            }),
+    }
+}
+
+/// The force, but for where it applies.
+fn pattern(
+    evidence: &Evidence,
+    Condition { predicate, threshold }: Condition,
+    change: Option<Change>,
+) -> Result<Force, &'static str> {
     let Site { table: site, forcible_copies: copies, .. } = evidence.catalog.site_of(predicate);
     let outcomes = &evidence.catalog.predicates[predicate as usize].table.outcomes;
-    let mut pattern = Force::default();
     match (threshold.zip(evidence.gauge(predicate)), &site.shape) {
-        _ if copies.is_empty() => return Err("a `light` build cannot be forced"),
+        _ if copies.is_empty() => Err("a `light` build cannot be forced"),
         (Some((threshold, gauge)), _) => {
             let nearest =
                 gauge.nearest_passing(threshold).ok_or("no passing run had another value")?;
             let [far, near] = [0, threshold - 1].map(|key| evidence.orient(predicate, key));
             let operand = evidence.orient(predicate, nearest);
-            pattern =
-                Force { least: far.min(near), greatest: far.max(near), operand, ..pattern };
+            Ok(Force { least: far.min(near), greatest: far.max(near), operand, ..Force::default() })
         }
-        (_, Shape::Value { .. }) => return Err("it has no threshold"),
+        (_, Shape::Value { signed, .. }) => {
+            let zero = if *signed { key_of_signed(0) } else { 0 };
+            let (rewrite, operand) = match change {
+                Some(Change::Increment) => (rewrite::ADD, 1),
+                Some(Change::Decrement) => (rewrite::ADD, u64::MAX),
+                Some(Change::Double) => (rewrite::DOUBLE, zero),
+                Some(Change::Halve) => (rewrite::HALVE, zero),
+                _ => return Err("it has no threshold"),
+            };
+            // No key lies between these ends, so every one is rewritten.
+            Ok(Force { least: 1, greatest: 0, rewrite, operand, ..Force::default() })
+        }
         _ if site.role != Role::Condition => {
-            return Err("it cannot be forced: no branch depends on it here");
+            Err("it cannot be forced: no branch depends on it here")
         }
         (_, Shape::Switch { cases, .. }) if outcomes[0] as usize == cases.len() => {
-            return Err("it cannot be forced: a default has no one other edge");
+            Err("it cannot be forced: a default has no one other edge")
         }
-        _ => {}
+        _ => Ok(Force::default()),
     }
-    if copies.len() * outcomes.len() > MAX_FORCES {
+}
+
+fn forces(site: &Site, outcomes: &[u32], pattern: Force) -> Result<Vec<Force>, &'static str> {
+    if site.forcible_copies.len() * outcomes.len() > MAX_FORCES {
         return Err("it cannot be forced: too many files hold a copy of it");
     }
-    let forces = copies.iter().flat_map(|copy| {
+    let forces = site.forcible_copies.iter().flat_map(|copy| {
         outcomes.iter().map(move |&outcome| {
             let offset = u64::from(copy.offset) + u64::from(outcome) * size_of::<Cell>() as u64;
             Force { unit: copy.unit.0, offset, ..pattern }

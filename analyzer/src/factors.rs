@@ -105,6 +105,16 @@ factors! {
         Cured = 1.26,
         /// The share that failed just as before, whichever was forced.
         Unmoved = -0.56,
+        /// How nearly a small change to it cured every failing input.
+        Repaired = 0.3,
+        /// The same, while the passing inputs that it touched still passed.
+        RepairedSafely = 1.5,
+        /// And printed what they did before.
+        RepairedExactly = 2.0,
+        /// The cured runs still did all that the failures had.
+        RepairedOnCourse = 0.5,
+        /// No change to it made any difference.
+        Inert = -0.5,
         /// It stores a constant, and so can have no predicate to speak for it.
         Constant = 1.0,
         /// It sizes an array on which the crash depends.

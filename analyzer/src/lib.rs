@@ -40,6 +40,7 @@ mod lines;
 mod metric;
 mod origins;
 mod reading;
+mod repairs;
 pub mod report;
 mod reproduction;
 mod scene;

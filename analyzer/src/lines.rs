@@ -10,6 +10,7 @@ use crate::catalog::{Event, Line};
 use crate::evidence::{Cohort, Condition};
 use crate::factors::{LineFactor, evaluate, log_score, softened};
 use crate::graph::StepIndex;
+use crate::repairs::Repair;
 use crate::report::Verdict;
 use crate::scene::Stack;
 use crate::slice::Lead;
@@ -33,6 +34,8 @@ pub struct ScoredLine {
     pub predicate: Option<(Condition, f64)>,
     /// The step on it that matters most to the leading predicates or the crash.
     pub feeder: Option<(StepIndex, f64)>,
+    /// The change to it that came nearest to a fix.
+    pub repair: Option<Repair>,
 }
 
 /// What is on one line that a failure ran.
@@ -45,6 +48,7 @@ struct Contents {
     /// The best and the least telling result of forcing its predicates, as shares.
     cured: f64,
     unmoved: Option<f64>,
+    repairs: Vec<Repair>,
 }
 
 struct Scorer<'a> {
@@ -157,6 +161,10 @@ fn gather(study: &Study, predicates: &[(&ScoredPredicate, f64)]) -> BTreeMap<Lin
             contents.unmoved = Some(share(trial.unchanged).min(contents.unmoved.unwrap_or(1.0)));
         }
     }
+    for &repair in &study.repairs {
+        let line = evidence.catalog.site_of(repair.predicate).line;
+        lines.entry(line).and_modify(|contents| contents.repairs.push(repair));
+    }
     // A line that crashes before its first probe, or is in a `light` build, may have nothing else.
     for (line, function) in study.scene.lines() {
         let entered = evidence.catalog.functions[function as usize].entered;
@@ -200,6 +208,8 @@ impl Scorer<'_> {
             steps.iter().map(|&step| dependence.on(step)).fold(0.0, f64::max)
         };
         let action = |&step: &StepIndex| &evidence.graph.step(step).table.action;
+        let repaired =
+            |merit: fn(&Repair) -> f64| contents.repairs.iter().map(merit).fold(0.0, f64::max);
         let factors = evaluate(|factor| match factor {
             LineFactor::Recall => softened(recall(cohort), 0.02),
             LineFactor::SharedByAll => softened(recall(&self.every_failure), 0.3),
@@ -234,6 +244,13 @@ impl Scorer<'_> {
             LineFactor::Freed => scene.part_in(Stack::Release, line),
             LineFactor::Cured => contents.cured,
             LineFactor::Unmoved => contents.unmoved.unwrap_or(0.0),
+            LineFactor::Repaired => repaired(Repair::cures),
+            LineFactor::RepairedSafely => repaired(Repair::cures_and_breaks_nothing),
+            LineFactor::RepairedExactly => repaired(Repair::cures_and_changes_nothing),
+            LineFactor::RepairedOnCourse => repaired(Repair::keeps_course),
+            LineFactor::Inert => (!contents.repairs.is_empty()
+                && contents.repairs.iter().all(Repair::is_unmoved))
+            .into(),
             LineFactor::Constant => {
                 let is_constant =
                     |step| matches!(action(step), Action::Assign { constant: true, .. });
@@ -254,6 +271,9 @@ impl Scorer<'_> {
             log_score: log_score::<LineFactor>(&factors),
             factors,
             predicate: contents.predicate,
+            repair: contents.repairs.iter().copied().max_by(|a, b| {
+                a.cures_and_changes_nothing().total_cmp(&b.cures_and_changes_nothing())
+            }),
             feeder: feeding.filter(|(_, weight)| *weight > 0.0).max_by(|a, b| a.1.total_cmp(&b.1)),
         }
     }

@@ -9,6 +9,7 @@ use crate::diagnosis::Diagnosis;
 use crate::evidence::Condition;
 use crate::lines::ScoredLine;
 use crate::origins::{self, describe_step};
+use crate::repairs::Repair;
 use crate::report::{Bug, Confidence, Counts, Example, Verdict};
 use crate::reproduction::reproduction;
 use crate::scene::Stack;
@@ -95,6 +96,10 @@ pub fn reason(diagnosis: &Diagnosis, line: &ScoredLine) -> String {
     /// Below this share of the best, a predicate or a dependence is not the reason.
     const TELLING: f64 = 0.02;
     let evidence = diagnosis.evidence();
+    let is_mended = |repair: &Repair| repair.cures() == 1.0 && repair.outcome.passing_failed == 0;
+    if let Some(repair) = line.repair.filter(is_mended) {
+        return repair.describe(evidence);
+    }
     let feeding = line.feeder.map_or(0.0, |(_, weight)| weight);
     match (line.predicate, line.feeder) {
         (Some((condition, score)), _) if score >= TELLING && score >= feeding / 4.0 => {

@@ -6,6 +6,7 @@ use rustc_hash::FxHashMap;
 use crate::evidence::{Cohort, Condition, Evidence};
 use crate::graph::StepIndex;
 use crate::metric::Falloff;
+use crate::repairs::Repair;
 use crate::report::Verdict;
 use crate::scene::Scene;
 use crate::slice::{Lead, Slicer};
@@ -17,6 +18,7 @@ pub struct Study<'a> {
     pub scene: Scene,
     /// By predicate: what forcing showed on this bug's failures.
     pub verdicts: FxHashMap<u32, Verdict>,
+    pub repairs: Vec<Repair>,
     pub feeds_crash: Dependence,
 }
 
@@ -38,9 +40,9 @@ impl<'a> Study<'a> {
         falloff: Falloff,
     ) -> Self {
         let scene = Scene::new(evidence, &cohort, falloff);
-        let verdicts = verdicts.on(evidence, &cohort);
+        let (verdicts, repairs) = verdicts.on(evidence, &cohort);
         let mut study =
-            Self { evidence, cohort, scene, verdicts, feeds_crash: Dependence::default() };
+            Self { evidence, cohort, scene, verdicts, repairs, feeds_crash: Dependence::default() };
         study.feeds_crash = study.trace(|nth| study.scene.seeds(evidence, &study.cohort, nth));
         study
     }

@@ -1,10 +1,11 @@
-//! Matches stored forcing verdicts with the bugs that they were reached on.
+//! Matches stored verdicts and repairs with the bugs that they were reached on.
 
 use culprit_format::sites::PredicateId;
-use culprit_store::{Finding, RunId, StoredVerdict};
+use culprit_store::{Change, Finding, RunId, StoredVerdict};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::evidence::{Cohort, Evidence};
+use crate::repairs::Repair;
 use crate::report::Verdict;
 
 pub struct Verdicts<'a> {
@@ -21,32 +22,42 @@ impl<'a> Verdicts<'a> {
         Self { by_predicate }
     }
 
-    /// For each predicate, the verdict reached on most of this cohort's runs, or the latest.
-    /// A run belongs to one build, so a verdict on another build never applies.
-    pub fn on(&self, evidence: &Evidence, cohort: &Cohort) -> FxHashMap<u32, Verdict> {
+    /// The verdicts, by predicate, and the repairs. Of several answers to one question it takes
+    /// the one reached on most of this cohort's runs, or the latest. A run belongs to one build,
+    /// so an answer about another build never applies.
+    pub fn on(
+        &self,
+        evidence: &Evidence,
+        cohort: &Cohort,
+    ) -> (FxHashMap<u32, Verdict>, Vec<Repair>) {
         let runs: FxHashSet<RunId> = cohort
             .members
             .iter()
             .map(|failure| evidence.census.failures[failure].record.run.id)
             .collect();
-        let shared = |verdict: &StoredVerdict| {
-            verdict.failing_runs.iter().filter(|run| runs.contains(run)).count()
-        };
-        let applicable =
-            evidence.catalog.predicates.iter().zip(0..).filter_map(|(predicate, index)| {
-                let stored = self.by_predicate.get(&predicate.table.id)?;
-                let best = stored
-                    .iter()
-                    .filter(|verdict| shared(verdict) > 0)
-                    .max_by_key(|verdict| shared(verdict))?;
-                let verdict = match &best.finding {
-                    Finding::Cause => Verdict::Cause(best.trial),
-                    Finding::Gate => Verdict::Gate(best.trial),
-                    Finding::Bystander => Verdict::Bystander(best.trial),
+        let (mut verdicts, mut repairs) = (FxHashMap::default(), Vec::new());
+        for (entry, predicate) in evidence.catalog.predicates.iter().zip(0..) {
+            let mut best: FxHashMap<Option<Change>, (usize, &StoredVerdict)> = FxHashMap::default();
+            for &stored in self.by_predicate.get(&entry.table.id).into_iter().flatten() {
+                let shared = stored.failing_runs.iter().filter(|run| runs.contains(run)).count();
+                if shared >= best.get(&stored.change()).map_or(1, |&(most, _)| most) {
+                    best.insert(stored.change(), (shared, stored));
+                }
+            }
+            for (_, &StoredVerdict { ref finding, trial, .. }) in best.into_values() {
+                let verdict = match finding {
+                    Finding::Cause => Verdict::Cause(trial),
+                    Finding::Gate => Verdict::Gate(trial),
+                    Finding::Bystander => Verdict::Bystander(trial),
                     Finding::Untested(why) => Verdict::Untested(Some(why.clone())),
+                    &Finding::Repair(outcome) => {
+                        repairs.push(Repair { predicate, trial, outcome });
+                        continue;
+                    }
                 };
-                Some((index, verdict))
-            });
-        applicable.collect()
+                verdicts.insert(predicate, verdict);
+            }
+        }
+        (verdicts, repairs)
     }
 }

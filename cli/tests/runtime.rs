@@ -8,7 +8,9 @@ use std::os::unix::fs::PermissionsExt;
 use std::os::unix::process::ExitStatusExt;
 use std::process::{Command, Output};
 
-use culprit_format::names::{HEADER_SYMBOL, NEW_OUTCOME_SYMBOL, NEW_SIGNED_SYMBOL, NEW_UNSIGNED_SYMBOL};
+use culprit_format::names::{
+    HEADER_SYMBOL, NEW_OUTCOME_SYMBOL, NEW_SIGNED_SYMBOL, NEW_UNSIGNED_SYMBOL,
+};
 use culprit_store::Ending;
 use recorded::Recorded;
 use support::{Project, succeed, text};
@@ -54,7 +56,14 @@ fn only_our_own_symbols_are_global() {
     let flags = include_str!("../../runtime/link-flags").lines();
     let wrappers =
         flags.filter_map(|flag| Some(format!("__wrap_{}", flag.strip_prefix("--wrap=")?)));
-    let own = [HEADER_SYMBOL, NEW_OUTCOME_SYMBOL, NEW_SIGNED_SYMBOL, NEW_UNSIGNED_SYMBOL, "culprit_begin", "culprit_end"];
+    let own = [
+        HEADER_SYMBOL,
+        NEW_OUTCOME_SYMBOL,
+        NEW_SIGNED_SYMBOL,
+        NEW_UNSIGNED_SYMBOL,
+        "culprit_begin",
+        "culprit_end",
+    ];
     let mut wanted: Vec<_> = own.map(str::to_owned).into_iter().chain(wrappers).collect();
     wanted.push("__ubsan_on_report".to_owned());
     found.sort();

@@ -42,6 +42,41 @@ pub enum Finding {
     Bystander,
     /// Why, as a clause.
     Untested(String),
+    /// The site was changed as a fix might change it. This says nothing of the predicate's verdict.
+    Repair(RepairOutcome),
+}
+
+/// A small change to what a site computes, in every evaluation.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum Change {
+    /// The condition takes its other edge whenever the predicate holds.
+    Falsify,
+    /// The condition is negated, or an ordering reversed.
+    Invert,
+    Increment,
+    Decrement,
+    Double,
+    Halve,
+}
+
+/// What a [`Trial`] leaves unsaid about a repair.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct RepairOutcome {
+    pub change: Change,
+    /// Of the cured, those that still reached every site that the failure did.
+    pub kept_course: u32,
+    /// Of the passing inputs that changed, those that no longer pass.
+    pub passing_failed: u32,
+}
+
+impl StoredVerdict {
+    /// The change that was tried, if this is about a repair.
+    pub fn change(&self) -> Option<Change> {
+        match self.finding {
+            Finding::Repair(outcome) => Some(outcome.change),
+            _ => None,
+        }
+    }
 }
 
 #[derive(Serialize, Deserialize)]
@@ -55,7 +90,9 @@ pub(crate) fn latest(verdicts: Vec<StoredVerdict>) -> Vec<StoredVerdict> {
         items.sort();
         items
     }
-    let question = |it: &StoredVerdict| (sorted(&it.build), it.predicate, sorted(&it.failing_runs));
+    let question = |it: &StoredVerdict| {
+        (sorted(&it.build), it.predicate, it.change(), sorted(&it.failing_runs))
+    };
     let last: HashMap<_, _> = verdicts.iter().map(question).zip(0..).collect();
     let standing = (0..).zip(verdicts).filter(|(index, it)| last[&question(it)] == *index);
     standing.map(|(_, verdict)| verdict).collect()

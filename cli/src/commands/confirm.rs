@@ -17,7 +17,7 @@ use super::run::target::{WorkerOptions, duration, stop_on_interrupt};
 use crate::options::{FailOnOption, SelectionOptions, StoreOption};
 use crate::output::Output;
 
-/// How many of each bug's predicates are forced when none is named.
+/// How many of each bug's predicates are forced, and lines repaired, when none is named.
 pub const LEADING: usize = 150;
 
 /// Force predicates false on failing inputs, to tell causes from bystanders
@@ -90,8 +90,8 @@ pub fn force(
     workers: &WorkerOptions,
     stop: &Stop,
 ) -> anyhow::Result<Option<String>> {
-    /// A stop before this many verdicts may have left the cause untried.
-    const ENOUGH: usize = 20;
+    /// A stop before this many experiments may have left the cause untried.
+    const ENOUGH: usize = 100;
     let settings = Settings {
         command,
         workers: workers
@@ -109,9 +109,9 @@ pub fn force(
         );
     }
     snapshot.store().add_verdicts(&confirmation.verdicts)?;
-    let done = confirmation.verdicts.len();
+    let done = confirmation.finished;
     Ok((done < total.min(ENOUGH)).then(|| {
-        format!("Forcing stopped after {done} of {total} predicates. `culprit confirm --budget T` gives it more time.")
+        format!("Forcing stopped after {done} of {total} experiments. `culprit confirm --budget T` gives it more time.")
     }))
 }
 

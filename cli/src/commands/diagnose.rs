@@ -17,7 +17,7 @@ use crate::output::Output;
 
 /// The shares of the budget by which running the user's cases, and exploring, must be over.
 const RUNNING: f64 = 0.5;
-const EXPLORING: f64 = 0.72;
+const EXPLORING: f64 = 0.6;
 /// And forcing, less the time that the last ranking will take.
 const FORCING: f64 = 0.96;
 /// The most that one case among several may take, unless the user says otherwise.

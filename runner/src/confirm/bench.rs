@@ -1,5 +1,7 @@
 //! The cases on which one bug's predicates are forced, and the trial itself.
 
+use std::time::Duration;
+
 use culprit_analyzer::{Experiment, Signature};
 use culprit_format::control::Force;
 use culprit_store::{Ending, FailureRule, Finding, Invocation, Outcome, Trial};
@@ -12,17 +14,19 @@ use crate::{Execution, Job, NamedCase, Result};
 pub const FAILING_TRIED: usize = 8;
 /// How often a case is run unforced before it is trusted.
 const CHECKS: usize = 3;
-/// After this many without a cure, the rest are not tried.
-const HOPELESS: u32 = 4;
+/// After this many without a cure, three quarters are out of reach.
+const HOPELESS: u32 = 3;
 /// A forced run gets this many times as long as the unforced one, and a little more.
 const PATIENCE: u32 = 10;
-const GRACE: std::time::Duration = std::time::Duration::from_millis(250);
+const GRACE: Duration = Duration::from_millis(150);
 
 /// A case, and how it runs unforced.
 pub struct Specimen {
     pub invocation: Invocation,
     pub case: NamedCase,
     pub unforced: Execution,
+    /// The least time that it took: the first run also starts the fork server.
+    pub quickest: Duration,
     /// Whether it prints the same each time.
     pub output_repeats: bool,
 }
@@ -50,23 +54,29 @@ impl Specimen {
         {
             return Err(unforced.not_instrumented(&invocation));
         }
-        let mut output_repeats = true;
+        let (mut output_repeats, mut quickest) = (true, unforced.elapsed);
         for _ in 1..CHECKS {
             let again = rig.execute(&invocation, &case.job())?;
             if !as_stored(&again) {
                 return Ok(None);
             }
             output_repeats &= again.stdout == unforced.stdout;
+            quickest = quickest.min(again.elapsed);
         }
-        Ok(as_stored(&unforced).then_some(Self { invocation, case, unforced, output_repeats }))
+        Ok(as_stored(&unforced).then_some(Self {
+            invocation,
+            case,
+            unforced,
+            quickest,
+            output_repeats,
+        }))
     }
 
-    fn force(&self, rig: &mut Rig, forces: &[Force]) -> Result<Execution> {
-        let timeout = Some(self.unforced.elapsed * PATIENCE + GRACE);
-        rig.execute(&self.invocation, &Job { forces, timeout, ..self.case.job() })
+    pub fn force(&self, rig: &mut Rig, forces: &[Force], timeout: Duration) -> Result<Execution> {
+        rig.execute(&self.invocation, &Job { forces, timeout: Some(timeout), ..self.case.job() })
     }
 
-    fn behaves_as_before(&self, rig: &mut Rig, forced: &Execution) -> Result<bool> {
+    pub fn behaves_as_before(&self, rig: &mut Rig, forced: &Execution) -> Result<bool> {
         let (before, after) = (&self.unforced.record.run, &forced.record.run);
         if (before.ending, before.judgement) != (after.ending, after.judgement) {
             return Ok(false);
@@ -79,34 +89,53 @@ impl Specimen {
 }
 
 impl Bench<'_> {
+    /// The failures in which an experiment's predicate held.
+    pub fn failing_where(
+        &self,
+        experiment: &Experiment,
+    ) -> impl Iterator<Item = &(usize, Specimen)> {
+        self.failing.iter().filter(|(index, _)| experiment.held_in.binary_search(index).is_ok())
+    }
+
+    /// Adds a forced run of a failing input to a trial, and says whether it was cured.
+    pub fn count(
+        &self,
+        trial: &mut Trial,
+        experiment: &Experiment,
+        specimen: &Specimen,
+        forced: &Execution,
+    ) -> bool {
+        let (before, after) = (&specimen.unforced.record, &forced.record);
+        let outcome = self.rule.judge(&after.run);
+        trial.failing_tried += 1;
+        match outcome {
+            Outcome::Passing => {
+                trial.cured += 1;
+                trial.skipped_work += u32::from(self.work.was_skipped(experiment, before, after));
+            }
+            Outcome::Failing if Signature::of(&after.run) == Signature::of(&before.run) => {
+                trial.unchanged += 1
+            }
+            Outcome::Failing | Outcome::Excluded => {}
+        }
+        outcome == Outcome::Passing
+    }
+
     pub fn test(&self, rig: &mut Rig, experiment: &Experiment) -> Result<(Finding, Trial)> {
         let untested = |why: &str| Ok((Finding::Untested(why.into()), Trial::default()));
         let forces = match &experiment.forces {
             Ok(forces) => forces,
             Err(why) => return untested(why),
         };
-        let relevant = self.failing.iter().filter(|(index, _)| experiment.held_in.contains(index));
         let mut trial = Trial::default();
         let mut any_relevant = false;
-        for (_, specimen) in relevant.take(FAILING_TRIED) {
+        for (_, specimen) in self.failing_where(experiment).take(FAILING_TRIED) {
             any_relevant = true;
-            let forced = specimen.force(rig, forces)?;
+            let forced = specimen.force(rig, forces, specimen.quickest * PATIENCE + GRACE)?;
             if forced.forcible == 0 {
                 continue;
             }
-            trial.failing_tried += 1;
-            let (before, after) = (&specimen.unforced.record, &forced.record);
-            match self.rule.judge(&after.run) {
-                Outcome::Passing => {
-                    trial.cured += 1;
-                    trial.skipped_work +=
-                        u32::from(self.work.was_skipped(experiment, before, after));
-                }
-                Outcome::Failing if Signature::of(&after.run) == Signature::of(&before.run) => {
-                    trial.unchanged += 1
-                }
-                Outcome::Failing | Outcome::Excluded => {}
-            }
+            self.count(&mut trial, experiment, specimen, &forced);
             if trial.cured == 0 && trial.failing_tried >= HOPELESS {
                 break;
             }
@@ -121,7 +150,7 @@ impl Bench<'_> {
             return Ok((Finding::Bystander, trial));
         }
         for specimen in self.passing {
-            let forced = specimen.force(rig, forces)?;
+            let forced = specimen.force(rig, forces, specimen.quickest * PATIENCE + GRACE)?;
             trial.passing_tried += 1;
             let unchanged = forced.forcible == 0 || specimen.behaves_as_before(rig, &forced)?;
             trial.passing_changed += u32::from(!unchanged);

@@ -1,17 +1,22 @@
-//! Forces predicates false on stored cases, to tell causes from gates and bystanders.
+//! Forces predicates false on stored cases, to tell causes from gates and bystanders, and tries
+//! small repairs on them.
 
 mod bench;
+mod repair;
 mod rig;
+mod witnesses;
 mod work;
 
 use std::ffi::OsString;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use culprit_analyzer::{Plan, Signature};
+use culprit_analyzer::{Experiment, Plan, Signature};
 use culprit_store::{Finding, Modules, Outcome, Run, Snapshot, StoredVerdict, Trial};
 
 use self::bench::{Bench, FAILING_TRIED, Specimen};
+use self::repair::RepairTrial;
 use self::rig::{Rig, share_out};
+use self::witnesses::{Witness, Witnesses};
 use self::work::Work;
 use crate::{Error, Execution, Options, Replayer, Result, Suite, Target};
 
@@ -30,6 +35,8 @@ pub struct Settings<'a> {
 #[derive(Debug, Default)]
 pub struct Confirmation {
     pub verdicts: Vec<StoredVerdict>,
+    /// How many of the experiments were carried out.
+    pub finished: usize,
     /// Whether the program on disk is no longer the one whose runs are stored.
     pub rebuilt: bool,
 }
@@ -57,14 +64,7 @@ pub fn confirm(
         (0..workers.max(1)).map(|_| Rig::new(&modules, &settings.options)).collect();
     let checker = Checker { snapshot, replayer, settings, rebuilt: AtomicBool::new(false) };
 
-    let mut passing: Vec<&Run> = runs
-        .iter()
-        .filter(|run| {
-            run.replay.is_some()
-                && !run.modules.is_empty()
-                && snapshot.rule().judge(run) == Outcome::Passing
-        })
-        .collect();
+    let mut passing: Vec<&Run> = runs.iter().filter(|run| is_passing_case(snapshot, run)).collect();
     passing.sort_by_cached_key(|run| (input_digest(run), &run.name));
     let passing = checker.specimens(&mut rigs, &spread(&passing, PASSING_TRIED))?;
     let passing: Vec<Specimen> = passing.into_iter().map(|(_, specimen)| specimen).collect();
@@ -80,12 +80,13 @@ pub fn confirm(
         };
         benches.push(Bench { failing, passing: &passing, work: &work, rule: snapshot.rule() });
     }
-    let rebuilt =
-        checker.rebuilt.into_inner() && benches.iter().all(|bench| bench.failing.is_empty());
+    let rebuilt = checker.rebuilt.load(Ordering::Relaxed)
+        && benches.iter().all(|bench| bench.failing.is_empty());
     if rebuilt {
-        return Ok(Confirmation { verdicts: Vec::new(), rebuilt });
+        return Ok(Confirmation { rebuilt, ..Confirmation::default() });
     }
 
+    let witnesses = Witnesses::find(snapshot, plans)?;
     let longest = plans.iter().map(|plan| plan.experiments.len()).max().unwrap_or(0);
     let turns: Vec<_> = (0..longest)
         .flat_map(|rank| {
@@ -100,37 +101,48 @@ pub fn confirm(
         if settings.options.stop.is_set() {
             return Err(Error::Stopped);
         }
-        let is_replayable =
-            !settings.command.is_empty() || plan.failures.iter().any(|run| run.replay.is_some());
-        let (finding, trial) = if is_replayable {
-            bench.test(rig, experiment)?
-        } else {
-            (
-                Finding::Untested(
-                    "its runs cannot be repeated; give `confirm` a command that fails".into(),
-                ),
-                Trial::default(),
-            )
+        let answer = match experiment.change {
+            Some(change) => {
+                RepairTrial::run(rig, bench, experiment, change, (&witnesses, &checker))?
+                    .map(|it| (Finding::Repair(it.outcome), it.trial, it.tried))
+            }
+            None => Some(judge(rig, plan, bench, experiment, settings)?),
         };
         advance();
-        let tried = bench
-            .failing
-            .iter()
-            .map(|&(index, _)| index)
-            .chain(bench.failing.is_empty().then_some(0));
-        Ok(StoredVerdict {
+        Ok(answer.map(|(finding, trial, tried)| StoredVerdict {
             build: plan.failures[0].modules.to_vec(),
             predicate: experiment.predicate,
-            failing_runs: tried.map(|index| plan.failures[index].id).collect(),
+            failing_runs: tried.into_iter().map(|index| plan.failures[index].id).collect(),
             threshold: experiment.threshold,
             finding,
             trial,
-        })
+        }))
     })?;
     Ok(Confirmation {
-        verdicts: verdicts.into_iter().map(|(_, verdict)| verdict).collect(),
+        finished: verdicts.len(),
+        verdicts: verdicts.into_iter().filter_map(|(_, verdict)| verdict).collect(),
         rebuilt,
     })
+}
+
+/// A predicate's verdict, and the indices of the failures that it speaks for.
+fn judge(
+    rig: &mut Rig,
+    plan: &Plan,
+    bench: &Bench,
+    experiment: &Experiment,
+    settings: &Settings,
+) -> Result<(Finding, Trial, Vec<usize>)> {
+    let is_replayable =
+        !settings.command.is_empty() || plan.failures.iter().any(|run| run.replay.is_some());
+    let (finding, trial) = if is_replayable {
+        bench.test(rig, experiment)?
+    } else {
+        let why = "its runs cannot be repeated; give `confirm` a command that fails";
+        (Finding::Untested(why.into()), Trial::default())
+    };
+    let tried = bench.failing.iter().map(|&(index, _)| index);
+    Ok((finding, trial, tried.chain(bench.failing.is_empty().then_some(0)).collect()))
 }
 
 /// Finds the stored runs that still run as they did.
@@ -153,11 +165,21 @@ impl Checker<'_> {
                 || Signature::of(&again.run) == Signature::of(run))
     }
 
+    fn specimen(&self, rig: &mut Rig, run: &Run) -> Result<Option<Specimen>> {
+        let (invocation, case) = (self.replayer.invocation(run)?, self.replayer.case(run)?);
+        Specimen::check(rig, invocation, case, |execution| self.is_as_stored(run, execution))
+    }
+
+    fn witness<'w>(&self, rig: &mut Rig, witness: &'w Witness) -> Result<Option<&'w Specimen>> {
+        if witness.specimen.get().is_none() {
+            // Another worker may have checked it meanwhile, and either answer will do.
+            let _ = witness.specimen.set(self.specimen(rig, &witness.run)?);
+        }
+        Ok(witness.specimen.get().and_then(Option::as_ref))
+    }
+
     fn specimens(&self, rigs: &mut [Rig], runs: &[&Run]) -> Result<Vec<(usize, Specimen)>> {
-        let checked = share_out(rigs, runs, |rig, run| {
-            let (invocation, case) = (self.replayer.invocation(run)?, self.replayer.case(run)?);
-            Specimen::check(rig, invocation, case, |execution| self.is_as_stored(run, execution))
-        })?;
+        let checked = share_out(rigs, runs, |rig, run| self.specimen(rig, run))?;
         Ok(checked.into_iter().filter_map(|(index, specimen)| Some((index, specimen?))).collect())
     }
 
@@ -194,6 +216,12 @@ impl Checker<'_> {
 fn spread<T: Copy>(items: &[T], count: usize) -> Vec<T> {
     let count = count.min(items.len());
     (0..count).map(|nth| items[nth * items.len() / count]).collect()
+}
+
+fn is_passing_case(snapshot: &Snapshot, run: &Run) -> bool {
+    run.replay.is_some()
+        && !run.modules.is_empty()
+        && snapshot.rule().judge(run) == Outcome::Passing
 }
 
 fn input_digest(run: &Run) -> Option<u128> {

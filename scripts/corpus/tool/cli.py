@@ -10,7 +10,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from . import baseline, suite
-from .build import Compiler, build
+from .build import Compiler, build, pristine
 from .evaluate import COLUMNS, Settings, cells, evaluate, print_row, print_summaries
 from .generate import generate
 from .model import CorpusError, load_case, load_cases, load_program
@@ -46,6 +46,10 @@ def do_build(args: Args) -> None:
     build(
         load_case(args.root, args.id), Compiler([executable(cc[0]), *cc[1:]]), args.out, args.fixed
     )
+
+
+def do_sources(args: Args) -> None:
+    print(pristine(load_program(args.root / "programs" / args.program)))
 
 
 def do_inputs(args: Args) -> None:
@@ -103,6 +107,9 @@ def parser() -> argparse.ArgumentParser:
     sub.add_argument("--cc", required=True, help="the compiler command")
     sub.add_argument("--out", required=True, type=absolute)
     sub.add_argument("--fixed", action="store_true", help="leave the fault out")
+
+    sub = command("sources", do_sources, "fetch a program's sources and print their folder")
+    sub.add_argument("program")
 
     sub = command("inputs", do_inputs, "replace OUT/inputs and, for wrong output, OUT/expected")
     sub.add_argument("id")
