@@ -79,6 +79,43 @@ int main(int argc, char **argv) {
 }
 
 #[test]
+fn a_line_that_is_wrong_in_every_run_is_found_by_repairing_it() {
+    let project = Project::new();
+    project.write(
+        "main.c",
+        r#"#include <stdio.h>
+#include <stdlib.h>
+static int pages(int rows) {
+    return (rows + 9) / 10 - 1;
+}
+int main(int argc, char **argv) {
+    int rows = atoi(argv[1]);
+    int count = pages(rows);
+    if (rows % 7 == 0)
+        printf("%d\n", count * 3);
+    else
+        printf("%d\n", rows);
+}
+"#,
+    );
+    project.run("cc -O1 main.c -o prog");
+    let case = |rows: u32| {
+        let right = if rows.is_multiple_of(7) { rows.div_ceil(10) * 3 } else { rows };
+        project.write(format!("expected/{rows}"), format!("{right}\n"));
+        format!("{{\"name\": \"{rows}\", \"args\": [\"{rows}\"]}}\n")
+    };
+    project.write("cases.jsonl", (1..=140).map(case).collect::<String>());
+    project.run("run --cases cases.jsonl --expect expected -- ./prog");
+    let place = |report: &Value| {
+        report["lines"].as_array().unwrap().iter().position(|it| it["line"] == 4).unwrap()
+    };
+    let (before, after) = (project.json("rank"), project.json("confirm"));
+    assert!(place(&after) < place(&before), "{after:#}");
+    let reason = after["lines"][place(&after)]["reason"].as_str().unwrap();
+    assert!(reason.starts_with("adding 1 to") && reason.contains("8 of 8"), "{reason}");
+}
+
+#[test]
 fn failures_are_split_by_cause_and_not_by_crash_site() {
     for (name, bugs) in [("three-faults", 3), ("two-crash-sites", 1), ("shared-crash-site", 2)] {
         let (program, report) = confirmed(name);

@@ -33,12 +33,16 @@ def compilers(culprit: Path) -> dict[str, Command]:
 def build(workload: str, compiler: Command, folder: Path) -> float:
     """Builds FOLDER/program at -O2, and returns the CPU seconds that took."""
     name = PROGRAMS[workload]
-    program = json.loads((ROOT / "test-programs/corpus/programs" / name / "program.json").read_text())
+    program = json.loads(
+        (ROOT / "test-programs/corpus/programs" / name / "program.json").read_text()
+    )
     sources = Path(measure([CORPUS, "sources", name]).output.strip())
     files = [*(sources / file for file in program["sources"]), WORKLOADS / f"{workload}.c"]
     flags = ["-O2", "-w", f"-I{sources}", *program["cflags"]]
     folder.mkdir(parents=True)
-    return measure([*compiler, *flags, *files, "-o", "program", *program["libs"]], folder).cpu_seconds
+    return measure(
+        [*compiler, *flags, *files, "-o", "program", *program["libs"]], folder
+    ).cpu_seconds
 
 
 def slowdowns(commands: dict[str, Command], rounds: int, folder: Path) -> dict[str, float]:

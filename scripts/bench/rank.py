@@ -14,7 +14,17 @@ import tempfile
 from collections.abc import Sequence
 from pathlib import Path
 
-from timing import CORPUS, CULPRIT, Command, Measurement, heading, in_rounds, measure, row, time_ratio
+from timing import (
+    CORPUS,
+    CULPRIT,
+    Command,
+    Measurement,
+    heading,
+    in_rounds,
+    measure,
+    row,
+    time_ratio,
+)
 
 HERE = Path(__file__).resolve().parent
 LUA_CASE = "lua-1"

@@ -101,8 +101,9 @@ fn a_build_with_no_sites_is_explained() {
     let mut clang = project.command(env!("CULPRIT_BUILT_CLANG"));
     clang.args(project.run("flags").split_whitespace());
     succeed(clang.args(["-g0", "-Ivendor", "src/parser.c", "-o", "bare"]));
-    for command in ["sites prog", "run -- ./prog", "sites bare", "run -- ./bare"] {
+    for command in ["sites prog", "run -- ./prog", "sites bare"] {
         let said = text(&project.culprit(command).output().unwrap().stderr);
         assert!(said.contains("CULPRIT_ONLY") && said.contains("-g0"), "{command}: {said}");
     }
+    assert!(project.refused("run -- ./bare", 1).contains("recorded nothing"));
 }

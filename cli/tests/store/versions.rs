@@ -24,7 +24,7 @@ fn build_and_run(project: &Project, profile: &str, flags: &str) {
 }
 
 fn warnings(project: &Project, options: &str) -> String {
-    text(&succeed(&mut project.culprit(&format!("export {options}"))).stderr)
+    text(&succeed(&mut project.culprit(&format!("export --to tables {options}"))).stderr)
 }
 
 #[test]

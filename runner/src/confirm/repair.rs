@@ -15,10 +15,10 @@ use crate::Result;
 /// A repaired run gets this many times as long as an unforced one, and a little more.
 const PATIENCE: u32 = 4;
 const GRACE: Duration = Duration::from_millis(25);
-/// A repair that fails so many inputs, failing or passing, is not the fix.
+/// A repair that leaves or makes so many failures is not the fix.
 const STRIKES: u32 = 2;
 /// Changed output counts for less: a run can pass and yet print what the fault made of it.
-const CHANGES: u32 = 5;
+const CHANGES: u32 = 4;
 
 pub struct RepairTrial {
     pub trial: Trial,
@@ -28,7 +28,8 @@ pub struct RepairTrial {
 }
 
 impl RepairTrial {
-    /// `None` if the repair touched no failing input.
+    /// Tries one failing input, then the passing ones, then the other failing ones. `None` if the
+    /// repair touches no failing input.
     pub fn run(
         rig: &mut Rig,
         bench: &Bench,
@@ -39,21 +40,35 @@ impl RepairTrial {
         let Ok(forces) = &repair.forces else { return Ok(None) };
         let outcome = RepairOutcome { change, kept_course: 0, passing_failed: 0 };
         let mut this = Self { trial: Trial::default(), outcome, tried: Vec::new() };
-        this.try_failing(rig, bench, repair, forces)?;
-        if this.trial.cured > this.trial.skipped_work && this.misses() < STRIKES {
-            for witness in witnesses.of(repair) {
-                let Some(specimen) = checker.witness(rig, witness)? else { continue };
+        let mut failing = bench.failing_where(repair).take(FAILING_TRIED);
+        while this.tried.is_empty() {
+            let Some(failure) = failing.next() else { return Ok(None) };
+            this.try_failing(rig, bench, repair, forces, failure)?;
+        }
+        for witness in witnesses.of(repair) {
+            if this.is_refuted() || this.trial.passing_changed == CHANGES {
+                break;
+            }
+            if let Some(specimen) = checker.witness(rig, witness)? {
                 this.try_passing(rig, bench, specimen, forces)?;
-                if this.outcome.passing_failed == STRIKES || this.trial.passing_changed == CHANGES {
-                    break;
-                }
             }
         }
-        Ok((!this.tried.is_empty()).then_some(this))
+        for failure in failing {
+            if this.is_refuted() {
+                break;
+            }
+            this.try_failing(rig, bench, repair, forces, failure)?;
+        }
+        Ok(Some(this))
     }
 
-    fn misses(&self) -> u32 {
-        self.trial.failing_tried - self.trial.cured + self.trial.skipped_work
+    /// A fix may well reject the failing inputs, and so skip their work, but then no others.
+    fn is_refuted(&self) -> bool {
+        let Trial { failing_tried, cured, skipped_work, passing_changed, .. } = self.trial;
+        cured == 0
+            || failing_tried - cured >= STRIKES
+            || self.outcome.passing_failed >= STRIKES
+            || (skipped_work == cured && passing_changed >= STRIKES)
     }
 
     fn try_failing(
@@ -62,23 +77,18 @@ impl RepairTrial {
         bench: &Bench,
         repair: &Experiment,
         forces: &[Force],
+        (index, specimen): &(usize, Specimen),
     ) -> Result<()> {
         // A cured run goes on past the point at which the failure ended.
         let usual = bench.passing.iter().map(|specimen| specimen.quickest).max();
-        for (index, specimen) in bench.failing_where(repair).take(FAILING_TRIED) {
-            let timeout = specimen.quickest.max(usual.unwrap_or_default()) * PATIENCE + GRACE;
-            let forced = specimen.force(rig, forces, timeout)?;
-            if forced.forcible == 0 {
-                continue;
-            }
+        let timeout = specimen.quickest.max(usual.unwrap_or_default()) * PATIENCE + GRACE;
+        let forced = specimen.force(rig, forces, timeout)?;
+        if forced.forcible > 0 {
             self.tried.push(*index);
-            if bench.count(&mut self.trial, repair, specimen, &forced) {
-                let kept = bench.work.kept_course(&specimen.unforced.record, &forced.record);
-                self.outcome.kept_course += u32::from(kept);
-            }
-            if self.trial.cured == 0 || self.misses() == STRIKES {
-                break;
-            }
+            let is_cured = bench.count(&mut self.trial, repair, specimen, &forced);
+            let kept =
+                is_cured && bench.work.kept_course(&specimen.unforced.record, &forced.record);
+            self.outcome.kept_course += u32::from(kept);
         }
         Ok(())
     }
