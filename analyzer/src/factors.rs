@@ -74,51 +74,47 @@ factors! {
     /// What makes a line likely to be the one to fix.
     LineFactor {
         /// The share of the failures that ran it.
-        Recall = 1.8,
+        Recall = 2.3,
         /// The same over the failures of every bug: one fault is likelier than several.
-        SharedByAll = 1.0,
+        SharedByAll = 1.5,
         /// How few passing runs ran it.
-        Rarity = 0.65,
+        Rarity = 0.8,
         /// How well running the lines around it separates the runs.
         NearbyCoverage = 0.43,
         /// How well entering its function does.
-        FunctionCoverage = 0.6,
+        FunctionCoverage = 0.45,
         /// The score of its best predicate.
-        Predicate = 0.3,
+        Predicate = 0.2,
         /// The same for its function.
-        FunctionPredicate = 0.76,
+        FunctionPredicate = 0.6,
         /// The same for the lines that give it its operands.
-        Consumes = 0.38,
+        Consumes = 0.36,
         /// How directly the leading predicates depend on it.
-        FeedsPredicates = 0.3,
+        FeedsPredicates = 0.22,
         /// How directly the crash depends on it.
-        FeedsCrash = 0.3,
+        FeedsCrash = 0.28,
         /// Its nearness in lines and frames to the crash.
-        Nearness = 0.27,
+        Nearness = 0.22,
         /// How shortly before the crash it first ran.
-        Novelty = 0.11,
+        Novelty = 0.12,
         /// The misused memory was allocated here.
-        Allocated = 1.4,
+        Allocated = 1.3,
         /// Or freed here.
-        Freed = 3.0,
+        Freed = 2.5,
         /// The share of the failing inputs that forcing one of its predicates cured, work and all.
-        Cured = 1.26,
-        /// The share that failed just as before, whichever was forced.
-        Unmoved = -0.56,
-        /// How nearly a small change to it cured every failing input.
-        Repaired = 0.3,
-        /// The same, while the passing inputs that it touched still passed.
-        RepairedSafely = 1.5,
-        /// And printed what they did before.
-        RepairedExactly = 2.0,
-        /// The cured runs still did all that the failures had.
-        RepairedOnCourse = 0.5,
-        /// No change to it made any difference.
-        Inert = -0.5,
+        Cured = 0.3,
+        /// How surely a repair to it cures the failures with the work still done.
+        Repaired = 2.0,
+        /// How surely one cures them and changes no passing run.
+        Harmless = 2.1,
+        /// Its share of that among all lines: a repair that has no rivals counts for more.
+        Unrivalled = 1.9,
+        /// No repair made any difference to the failure.
+        Inert = -0.8,
         /// It stores a constant, and so can have no predicate to speak for it.
-        Constant = 1.0,
+        Constant = 0.85,
         /// It sizes an array on which the crash depends.
-        ArraySize = 2.5,
+        ArraySize = 2.0,
     }
 }
 

@@ -24,6 +24,8 @@ const TRACED: usize = 100;
 const SYMPTOM_ORIGINS: usize = 2;
 /// How many lines away code still counts as nearby.
 const NEIGHBOURHOOD: u32 = 8;
+/// The merit allowed to repairs that were not tried, so that a poor one does not win by being alone.
+const UNSEEN_RIVAL: f64 = 0.3;
 
 pub struct ScoredLine {
     pub line: Line,
@@ -45,10 +47,15 @@ struct Contents {
     /// The events that show that it ran.
     ran: Vec<Event>,
     predicate: Option<(Condition, f64)>,
-    /// The best and the least telling result of forcing its predicates, as shares.
+    /// The greatest share of the failing inputs that forcing one of its predicates cured.
     cured: f64,
-    unmoved: Option<f64>,
     repairs: Vec<Repair>,
+}
+
+impl Contents {
+    fn best_repair(&self, merit: fn(&Repair) -> f64) -> f64 {
+        self.repairs.iter().map(merit).fold(0.0, f64::max)
+    }
 }
 
 struct Scorer<'a> {
@@ -59,6 +66,8 @@ struct Scorer<'a> {
     feeds_predicates: Dependence,
     every_failure: Cohort,
     best_information: f64,
+    /// The sum over the lines of their most harmless repair's merit.
+    all_harmless: f64,
 }
 
 /// Every line that one of the bug's failures ran, best first.
@@ -77,9 +86,11 @@ pub fn score(
             .entry(evidence.catalog.site_of(scored.condition().predicate).function)
             .or_insert(score);
     }
+    let lines = gather(study, &relative);
     let scorer = Scorer {
         study,
-        lines: gather(study, &relative),
+        all_harmless: lines.values().map(|it| it.best_repair(Repair::cures_harmlessly)).sum(),
+        lines,
         functions,
         feeds_predicates: trace(study, &relative),
         every_failure: evidence.reported_failures(),
@@ -155,10 +166,8 @@ fn gather(study: &Study, predicates: &[(&ScoredPredicate, f64)]) -> BTreeMap<Lin
         contents.ran.push(evidence.catalog.predicates[condition.predicate as usize].reached);
         contents.predicate.get_or_insert((condition, score));
         if let Some(trial) = study.verdicts.get(&condition.predicate).and_then(Verdict::trial) {
-            let share = |count: u32| ratio(count.into(), trial.failing_tried.into());
-            contents.cured =
-                contents.cured.max(share(trial.cured.saturating_sub(trial.skipped_work)));
-            contents.unmoved = Some(share(trial.unchanged).min(contents.unmoved.unwrap_or(1.0)));
+            let cured = trial.cured.saturating_sub(trial.skipped_work);
+            contents.cured = contents.cured.max(ratio(cured.into(), trial.failing_tried.into()));
         }
     }
     for &repair in &study.repairs {
@@ -208,8 +217,6 @@ impl Scorer<'_> {
             steps.iter().map(|&step| dependence.on(step)).fold(0.0, f64::max)
         };
         let action = |&step: &StepIndex| &evidence.graph.step(step).table.action;
-        let repaired =
-            |merit: fn(&Repair) -> f64| contents.repairs.iter().map(merit).fold(0.0, f64::max);
         let factors = evaluate(|factor| match factor {
             LineFactor::Recall => softened(recall(cohort), 0.02),
             LineFactor::SharedByAll => softened(recall(&self.every_failure), 0.3),
@@ -243,14 +250,15 @@ impl Scorer<'_> {
             LineFactor::Allocated => scene.part_in(Stack::Allocation, line),
             LineFactor::Freed => scene.part_in(Stack::Release, line),
             LineFactor::Cured => contents.cured,
-            LineFactor::Unmoved => contents.unmoved.unwrap_or(0.0),
-            LineFactor::Repaired => repaired(Repair::cures),
-            LineFactor::RepairedSafely => repaired(Repair::cures_and_breaks_nothing),
-            LineFactor::RepairedExactly => repaired(Repair::cures_and_changes_nothing),
-            LineFactor::RepairedOnCourse => repaired(Repair::keeps_course),
-            LineFactor::Inert => (!contents.repairs.is_empty()
-                && contents.repairs.iter().all(Repair::is_unmoved))
-            .into(),
+            LineFactor::Repaired => contents.best_repair(Repair::cures),
+            LineFactor::Harmless => contents.best_repair(Repair::cures_harmlessly),
+            LineFactor::Unrivalled => {
+                contents.best_repair(Repair::cures_harmlessly) / (self.all_harmless + UNSEEN_RIVAL)
+            }
+            LineFactor::Inert => {
+                let repairs = &contents.repairs;
+                (!repairs.is_empty() && repairs.iter().all(Repair::is_inert)).into()
+            }
             LineFactor::Constant => {
                 let is_constant =
                     |step| matches!(action(step), Action::Assign { constant: true, .. });
@@ -271,9 +279,11 @@ impl Scorer<'_> {
             log_score: log_score::<LineFactor>(&factors),
             factors,
             predicate: contents.predicate,
-            repair: contents.repairs.iter().copied().max_by(|a, b| {
-                a.cures_and_changes_nothing().total_cmp(&b.cures_and_changes_nothing())
-            }),
+            repair: contents
+                .repairs
+                .iter()
+                .copied()
+                .max_by(|a, b| a.cures_harmlessly().total_cmp(&b.cures_harmlessly())),
             feeder: feeding.filter(|(_, weight)| *weight > 0.0).max_by(|a, b| a.1.total_cmp(&b.1)),
         }
     }

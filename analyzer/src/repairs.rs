@@ -5,12 +5,11 @@
 //! elsewhere do both.
 
 use culprit_format::sites::Shape;
-use culprit_store::{Change, RepairOutcome, Trial};
+use culprit_store::{Change, Trial};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::diagnosis::Diagnosis;
 use crate::evidence::{Condition, Evidence};
-use crate::statistics::ratio;
 
 const OF_VALUES: [Change; 4] =
     [Change::Increment, Change::Decrement, Change::Double, Change::Halve];
@@ -22,7 +21,7 @@ const MOST_PER_LINE: usize = 32;
 pub struct Repair {
     pub predicate: u32,
     pub trial: Trial,
-    pub outcome: RepairOutcome,
+    pub change: Change,
 }
 
 /// The repairs of so many leading lines, each as the line's rank, a predicate and its change.
@@ -48,47 +47,42 @@ pub fn candidates(diagnosis: &Diagnosis, lines: usize) -> Vec<(usize, u32, Chang
 }
 
 impl Repair {
-    fn of_failing(&self, count: u32) -> f64 {
-        ratio(count.into(), self.trial.failing_tried.into())
-    }
-
-    /// The share of the failing inputs that it cured, squared: a real fix cures them all.
+    /// How surely it cures the failures with the work still done, from 0 to 1.
     pub fn cures(&self) -> f64 {
-        self.of_failing(self.trial.cured.saturating_sub(self.trial.skipped_work)).powi(2)
+        self.on_failing(self.trial.cured.saturating_sub(self.trial.skipped_work))
     }
 
-    pub fn keeps_course(&self) -> f64 {
-        self.of_failing(self.outcome.kept_course).powi(2)
+    /// How surely it cures them and changes no passing run. Here it may skip their work, as a
+    /// restored check would.
+    pub fn cures_harmlessly(&self) -> f64 {
+        let Trial { cured, passing_tried, passing_changed, .. } = self.trial;
+        let unchanged = f64::from(passing_tried.saturating_sub(passing_changed));
+        self.on_failing(cured) * ((unchanged + 1.0) / (f64::from(passing_tried) + 2.0)).powi(2)
     }
 
-    /// The chance that one more passing input would not be among the `harmed`.
-    fn spares(&self, harmed: u32) -> f64 {
-        (f64::from(self.trial.passing_tried.saturating_sub(harmed) + 1)
-            / f64::from(self.trial.passing_tried + 2))
-        .powi(2)
+    /// The chance that two more failing inputs would do as `count` of those tried did.
+    fn on_failing(&self, count: u32) -> f64 {
+        (f64::from(count) / (f64::from(self.trial.failing_tried) + 1.0)).powi(2)
     }
 
-    pub fn cures_and_breaks_nothing(&self) -> f64 {
-        self.cures() * self.spares(self.outcome.passing_failed)
+    /// Whether no input spoke against it.
+    pub fn is_flawless(&self) -> bool {
+        self.trial.cured == self.trial.failing_tried && self.trial.passing_changed == 0
     }
 
-    pub fn cures_and_changes_nothing(&self) -> f64 {
-        self.cures() * self.spares(self.trial.passing_changed)
-    }
-
-    pub fn is_unmoved(&self) -> bool {
+    pub fn is_inert(&self) -> bool {
         self.trial.unchanged == self.trial.failing_tried
     }
 
-    /// As a clause: "adding 1 to `n` here cures 8 of 8 failing inputs".
+    /// As a clause: "adding 1 to `n` cures 8 of 8 failing inputs".
     pub fn describe(&self, evidence: &Evidence) -> String {
         let site = evidence.catalog.site_of(self.predicate).table;
-        let subject = match (&site.shape, self.outcome.change) {
+        let subject = match (&site.shape, self.change) {
             (Shape::Value { text, .. }, _) => text.clone(),
             (_, Change::Invert) => site.predicates()[0].text(site),
             _ => evidence.text(Condition { predicate: self.predicate, threshold: None }),
         };
-        let action = match self.outcome.change {
+        let action = match self.change {
             Change::Falsify => format!("going the other way when `{subject}`"),
             Change::Invert => format!("reversing `{subject}`"),
             Change::Increment => format!("adding 1 to `{subject}`"),

@@ -96,8 +96,7 @@ pub fn reason(diagnosis: &Diagnosis, line: &ScoredLine) -> String {
     /// Below this share of the best, a predicate or a dependence is not the reason.
     const TELLING: f64 = 0.02;
     let evidence = diagnosis.evidence();
-    let is_mended = |repair: &Repair| repair.cures() == 1.0 && repair.outcome.passing_failed == 0;
-    if let Some(repair) = line.repair.filter(is_mended) {
+    if let Some(repair) = line.repair.filter(Repair::is_flawless) {
         return repair.describe(evidence);
     }
     let feeding = line.feeder.map_or(0.0, |(_, weight)| weight);

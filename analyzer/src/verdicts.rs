@@ -50,8 +50,8 @@ impl<'a> Verdicts<'a> {
                     Finding::Gate => Verdict::Gate(trial),
                     Finding::Bystander => Verdict::Bystander(trial),
                     Finding::Untested(why) => Verdict::Untested(Some(why.clone())),
-                    &Finding::Repair(outcome) => {
-                        repairs.push(Repair { predicate, trial, outcome });
+                    &Finding::Repair(change) => {
+                        repairs.push(Repair { predicate, trial, change });
                         continue;
                     }
                 };

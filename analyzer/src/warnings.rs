@@ -31,7 +31,7 @@ pub fn about(census: &Census, diagnoses: &[Diagnosis]) -> Vec<String> {
         && !diagnoses.is_empty()
         && diagnoses.iter().all(|diagnosis| diagnosis.confidence == Confidence::None)
     {
-        warnings.push("No finding: no predicate separates the failing runs from the passing ones better than chance would. The failure may be flaky, or lie in code that is not instrumented.".into());
+        warnings.push("No finding: no predicate separates the failing runs from the passing ones better than chance would. The failure may be flaky, or lie in code that is not instrumented or that CULPRIT_SAMPLE left out.".into());
     }
     if runs.excluded > 0 && (runs.failing == 0 || runs.excluded * 10 >= judged) {
         warnings.push(format!("Excluded runs ({}) timed out, were killed or skipped, or never finished. `--fail-on timeout,killed` counts timeouts and kills as failures.", runs.excluded));

@@ -94,10 +94,14 @@ impl Entry {
         let rest = Some(rest.trim()).filter(|rest| !rest.is_empty()).ok_or(FORMS)?;
         let glob = |pattern: &str| Glob::new(pattern).map_err(|error| error.kind().to_string());
         match form.trim().to_ascii_lowercase().as_str() {
-            "fun" => glob(rest).map(Self::Function),
+            "fun" => glob(rest.trim_end_matches("()")).map(Self::Function),
             "src" => glob(&Path::new("**").join(tail(rest)).to_string_lossy()).map(Self::Source),
             "line" => {
-                let (file, number) = rest.rsplit_once(':').ok_or(FORMS)?;
+                let (before, last) = rest.rsplit_once(':').ok_or(FORMS)?;
+                // A report's places end in a column.
+                let with_column =
+                    before.rsplit_once(':').filter(|(_, it)| it.parse::<u32>().is_ok());
+                let (file, number) = with_column.unwrap_or((before, last));
                 let number = number.trim().parse().ok().filter(|number| *number > 0);
                 let file = Some(tail(file.trim())).filter(|file| file.file_name().is_some());
                 Ok(Self::Line(file.ok_or(FORMS)?, number.ok_or("N must be a line number, from 1")?))

@@ -69,7 +69,7 @@ pub fn contrast(counts: Counts) -> String {
 
 pub fn increase(predicate: &RankedPredicate) -> String {
     let (increase, (low, high)) = (predicate.increase, predicate.increase_interval);
-    format!("increase {increase:.2}, 95% interval {low:.2} to {high:.2}")
+    format!("increase {increase:.2}, 95% interval {low:.2} to {high:.2}").replace("-0.00", "0.00")
 }
 
 /// What forcing showed, as a sentence.

@@ -65,7 +65,7 @@ pub use site_index::{IndexedSite, Sighting, SiteIndex};
 pub use snapshot::{Selection, Snapshot};
 pub use spelling::{absolute_path, respelt};
 pub use store::Store;
-pub use verdict::{Change, Finding, RepairOutcome, StoredVerdict, Trial};
+pub use verdict::{Change, Finding, StoredVerdict, Trial};
 pub use writer::Writer;
 
 const UNPOISONED: &str = "no thread panics while it holds a lock";

@@ -21,7 +21,7 @@ pub struct StoredVerdict {
     pub trial: Trial,
 }
 
-/// How the inputs behaved when a predicate was forced false.
+/// How the inputs behaved when a predicate was forced false, or its site repaired.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Trial {
     pub failing_tried: u32,
@@ -43,7 +43,7 @@ pub enum Finding {
     /// Why, as a clause.
     Untested(String),
     /// The site was changed as a fix might change it. This says nothing of the predicate's verdict.
-    Repair(RepairOutcome),
+    Repair(Change),
 }
 
 /// A small change to what a site computes, in every evaluation.
@@ -59,21 +59,11 @@ pub enum Change {
     Halve,
 }
 
-/// What a [`Trial`] leaves unsaid about a repair.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct RepairOutcome {
-    pub change: Change,
-    /// Of the cured, those that still reached every site that the failure did.
-    pub kept_course: u32,
-    /// Of the passing inputs that changed, those that no longer pass.
-    pub passing_failed: u32,
-}
-
 impl StoredVerdict {
     /// The change that was tried, if this is about a repair.
     pub fn change(&self) -> Option<Change> {
         match self.finding {
-            Finding::Repair(outcome) => Some(outcome.change),
+            Finding::Repair(change) => Some(change),
             _ => None,
         }
     }

@@ -2,6 +2,7 @@
 
 mod build_systems;
 mod cache;
+mod code_generation;
 mod linking;
 mod probes;
 mod sanitizers;

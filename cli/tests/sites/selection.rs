@@ -48,7 +48,7 @@ fn lists_choose_functions_files_and_lines_and_leave_ids_alone() {
             &[tail, main],
         ),
         ("CULPRIT_ONLY", "src:src/*.c\n", &[head, tail, main]),
-        ("CULPRIT_SKIP", "fun:parse_head\nline:src/parser.c:7\nsrc:arser.c\n", &[tail]),
+        ("CULPRIT_SKIP", "fun:parse_head()\nline:src/parser.c:7:5\nsrc:arser.c\n", &[tail]),
     ] {
         project.write("list", list);
         let chosen = built_with(&project, variable, "list");

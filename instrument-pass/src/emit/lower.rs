@@ -19,9 +19,11 @@ use crate::llvm::{Builder, Function, Module, Operation, Value};
 const CLOBBERS: &str = "~{memory},~{flags}";
 const CLOCK: usize = offset_of!(Header, clock);
 
+/// Lowers the probes of one function.
 struct Lowerer<'a, 'm> {
     module: &'a Module<'m>,
     builder: Builder<'a, 'm>,
+    is_optimized: bool,
 }
 
 /// A function's copy of the clock. Probes store the clock but do not load it, since each would then
@@ -40,7 +42,6 @@ pub fn lower(module: &Module) -> Result<(), Error> {
             .map(|(_, probe)| (call, *probe)),
         _ => None,
     };
-    let lowerer = Lowerer { module, builder: Builder::new(module) };
     for function in module.functions() {
         let probes: Vec<_> = function.instructions().filter_map(as_probe).collect();
         if !probes.is_empty() {
@@ -48,6 +49,8 @@ pub fn lower(module: &Module) -> Result<(), Error> {
                 .instructions()
                 .filter(|each| each.is_real_call() && as_probe(*each).is_none())
                 .collect();
+            let is_optimized = !function.has_attribute("optnone");
+            let lowerer = Lowerer { module, builder: Builder::new(module), is_optimized };
             rewriting(function, || lowerer.function(function, probes, calls))?;
         }
     }
@@ -103,11 +106,19 @@ impl<'m> Lowerer<'_, 'm> {
 
     /// [`culprit_format::light`] describes this code, which the runtime must be able to recognize.
     fn flag(&self, call: Value<'m>) {
-        let flag = self.builder.offset(call.operand(0), call.operand(1));
+        let mut outcome = call.operand(1);
+        if outcome.integer().is_none() {
+            // In the large code model LLVM would fold the sum into an instruction that cannot take
+            // the counters' relocation.
+            outcome =
+                self.builder.assembly(String::new(), "=r,0", Some(outcome.type_of()), &[outcome]);
+        }
+        let flag = self.builder.offset(call.operand(0), outcome);
         let (mark, group) = (light::MARK, call.operand(2).integer().expect("a constant group"));
-        let code = with_stub(
-            "cmpb $$0, $0; {disp32} je 2f",
-            &format!("movb $$1, $0; {{disp32}} jmp 1b; .byte {mark}; .short {group}"),
+        // The jumps are given as data, which no assembler shortens or pads.
+        let code = self.with_stub(
+            "cmpb $$0, $0; .byte 0x0f, 0x84; .long 2f - 1f",
+            &format!("movb $$1, $0; .byte 0xe9; .long 1b - . - 4; .byte {mark}; .short {group}"),
         );
         self.builder.assembly(code, &format!("*m,{CLOBBERS}"), None, &[flag]);
     }
@@ -117,7 +128,7 @@ impl<'m> Lowerer<'_, 'm> {
         let bytes = builder.multiply(call.operand(1), module.word(size_of::<Cell>() as u64));
         let last = self.field(builder.offset(call.operand(0), bytes), offset_of!(Cell, last));
         let keep_edge = if call.users().next().is_some() { "; xorl %r10d, %r10d" } else { "" };
-        let code = with_stub(
+        let code = self.with_stub(
             &format!("incq $0; cmpq $$0, $3; {{disp32}} je 2f; {}{keep_edge}", stamp("$3")),
             &detour("$3", names::NEW_OUTCOME_SYMBOL),
         );
@@ -138,7 +149,7 @@ impl<'m> Lowerer<'_, 'm> {
             ("movq %r9, %r11", names::NEW_UNSIGNED_SYMBOL)
         };
         let check = "cmpq $5, %r11; {disp32} ja 2f; notq %r11; cmpq $6, %r11; {disp32} ja 2f";
-        let code = with_stub(
+        let code = self.with_stub(
             &format!("incq $0; {make_key}; {check}; {}", stamp("$4")),
             &detour("$4", slow_path),
         );
@@ -170,6 +181,16 @@ impl<'m> Lowerer<'_, 'm> {
         builder.result(results, 1)
     }
 
+    /// `usual` may jump to `2f`, where `stub` is, and that may come back to `1b`. A debugger cannot
+    /// step through code outside the function, so at `-O0` the stub stays inside.
+    fn with_stub(&self, usual: &str, stub: &str) -> String {
+        if self.is_optimized {
+            format!("{usual}\n1:\n.subsection 1\n2: {stub}\n.previous")
+        } else {
+            format!("{usual}\n1: jmp 3f\n2: {stub}\n3:")
+        }
+    }
+
     fn field(&self, counter: Value<'m>, offset: usize) -> Value<'m> {
         if offset == 0 {
             counter
@@ -181,11 +202,6 @@ impl<'m> Lowerer<'_, 'm> {
 
 // A probe passes the runtime the address of the time that it would have written.
 const _: () = assert!(offset_of!(Cell, last) == 0 && offset_of!(Range, times.last) == 0);
-
-/// `usual` may jump to `2f`, where `stub` is, and that may come back to `1b`.
-fn with_stub(usual: &str, stub: &str) -> String {
-    format!("{usual}\n1:\n.subsection 1\n2: {stub}\n.previous")
-}
 
 fn stamp(last: &str) -> String {
     format!("movq $0, {}+{CLOCK}(%rip); movq $0, {last}", names::HEADER_SYMBOL)

@@ -13,6 +13,9 @@ use inkwell::module::Linkage;
 use crate::error::Error;
 use crate::llvm::{GlobalOptions, Module, Value};
 
+/// Within 32 bits of the runtime in every code model.
+const NEAR_CONSTANTS: &str = ".rodata.culprit";
+
 const ENTRY: &str = "culprit.sites";
 const COUNTER_ALIGNMENT: usize = 16;
 
@@ -62,7 +65,11 @@ pub fn define<'m>(module: &Module<'m>, unit: &Unit) -> Result<Value<'m>, Error> 
     module.set_contents(entry, contents(module.distance(entry, counters)));
 
     // With this, linking without the runtime, or with another version's, fails by name.
-    let link = module.define_global("culprit.runtime", placeholder, options(None, 4, false));
+    let link = module.define_global(
+        "culprit.runtime",
+        placeholder,
+        options(Some(NEAR_CONSTANTS), 4, false),
+    );
     module.set_contents(link, module.distance(link, header(module)));
     Ok(counters)
 }

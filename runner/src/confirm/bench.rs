@@ -97,18 +97,17 @@ impl Bench<'_> {
         self.failing.iter().filter(|(index, _)| experiment.held_in.binary_search(index).is_ok())
     }
 
-    /// Adds a forced run of a failing input to a trial, and says whether it was cured.
+    /// Adds a forced run of a failing input to a trial.
     pub fn count(
         &self,
         trial: &mut Trial,
         experiment: &Experiment,
         specimen: &Specimen,
         forced: &Execution,
-    ) -> bool {
+    ) {
         let (before, after) = (&specimen.unforced.record, &forced.record);
-        let outcome = self.rule.judge(&after.run);
         trial.failing_tried += 1;
-        match outcome {
+        match self.rule.judge(&after.run) {
             Outcome::Passing => {
                 trial.cured += 1;
                 trial.skipped_work += u32::from(self.work.was_skipped(experiment, before, after));
@@ -118,7 +117,6 @@ impl Bench<'_> {
             }
             Outcome::Failing | Outcome::Excluded => {}
         }
-        outcome == Outcome::Passing
     }
 
     pub fn test(&self, rig: &mut Rig, experiment: &Experiment) -> Result<(Finding, Trial)> {

@@ -102,10 +102,8 @@ pub fn confirm(
             return Err(Error::Stopped);
         }
         let answer = match experiment.change {
-            Some(change) => {
-                RepairTrial::run(rig, bench, experiment, change, (&witnesses, &checker))?
-                    .map(|it| (Finding::Repair(it.outcome), it.trial, it.tried))
-            }
+            Some(change) => RepairTrial::run(rig, bench, experiment, &witnesses, &checker)?
+                .map(|it| (Finding::Repair(change), it.trial, it.tried)),
             None => Some(judge(rig, plan, bench, experiment, settings)?),
         };
         advance();

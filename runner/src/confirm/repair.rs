@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use culprit_analyzer::Experiment;
 use culprit_format::control::Force;
-use culprit_store::{Change, Outcome, RepairOutcome, Trial};
+use culprit_store::{Outcome, Trial};
 
 use super::Checker;
 use super::bench::{Bench, FAILING_TRIED, Specimen};
@@ -20,11 +20,13 @@ const STRIKES: u32 = 2;
 /// Changed output counts for less: a run can pass and yet print what the fault made of it.
 const CHANGES: u32 = 4;
 
+#[derive(Default)]
 pub struct RepairTrial {
     pub trial: Trial,
-    pub outcome: RepairOutcome,
     /// The failures that it was tried on: indices into the plan's.
     pub tried: Vec<usize>,
+    /// Of the passing inputs that changed, those that no longer pass.
+    passing_failed: u32,
 }
 
 impl RepairTrial {
@@ -34,12 +36,11 @@ impl RepairTrial {
         rig: &mut Rig,
         bench: &Bench,
         repair: &Experiment,
-        change: Change,
-        (witnesses, checker): (&Witnesses, &Checker),
+        witnesses: &Witnesses,
+        checker: &Checker,
     ) -> Result<Option<Self>> {
         let Ok(forces) = &repair.forces else { return Ok(None) };
-        let outcome = RepairOutcome { change, kept_course: 0, passing_failed: 0 };
-        let mut this = Self { trial: Trial::default(), outcome, tried: Vec::new() };
+        let mut this = Self::default();
         let mut failing = bench.failing_where(repair).take(FAILING_TRIED);
         while this.tried.is_empty() {
             let Some(failure) = failing.next() else { return Ok(None) };
@@ -67,7 +68,7 @@ impl RepairTrial {
         let Trial { failing_tried, cured, skipped_work, passing_changed, .. } = self.trial;
         cured == 0
             || failing_tried - cured >= STRIKES
-            || self.outcome.passing_failed >= STRIKES
+            || self.passing_failed >= STRIKES
             || (skipped_work == cured && passing_changed >= STRIKES)
     }
 
@@ -85,10 +86,7 @@ impl RepairTrial {
         let forced = specimen.force(rig, forces, timeout)?;
         if forced.forcible > 0 {
             self.tried.push(*index);
-            let is_cured = bench.count(&mut self.trial, repair, specimen, &forced);
-            let kept =
-                is_cured && bench.work.kept_course(&specimen.unforced.record, &forced.record);
-            self.outcome.kept_course += u32::from(kept);
+            bench.count(&mut self.trial, repair, specimen, &forced);
         }
         Ok(())
     }
@@ -104,7 +102,7 @@ impl RepairTrial {
         if forced.forcible > 0 {
             self.trial.passing_tried += 1;
             self.trial.passing_changed += u32::from(!specimen.behaves_as_before(rig, &forced)?);
-            self.outcome.passing_failed +=
+            self.passing_failed +=
                 u32::from(bench.rule.judge(&forced.record.run) != Outcome::Passing);
         }
         Ok(())

@@ -80,12 +80,6 @@ impl Work {
         reached
     }
 
-    /// Whether `cured` reached every site that `failure` did.
-    pub fn kept_course(&self, failure: &Record, cured: &Record) -> bool {
-        let done = self.first_reached(cured);
-        self.first_reached(failure).keys().all(|site| done.contains_key(site))
-    }
-
     /// Whether `cured` passes only because it left out what `failure` was doing.
     pub fn was_skipped(&self, experiment: &Experiment, failure: &Record, cured: &Record) -> bool {
         let ending = cured.run.ending;

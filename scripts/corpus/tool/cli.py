@@ -9,7 +9,7 @@ import sys
 from collections.abc import Callable
 from pathlib import Path
 
-from . import baseline, suite
+from . import baseline, review, sampled, suite
 from .build import Compiler, build, pristine
 from .evaluate import COLUMNS, Settings, cells, evaluate, print_row, print_summaries
 from .generate import generate
@@ -73,7 +73,7 @@ def do_score(args: Args) -> None:
 
 
 def do_evaluate(args: Args) -> None:
-    settings = Settings(args.mode, args.culprit, args.budget, args.runs, args.keep)
+    settings = Settings(args.mode, args.culprit, args.budget, args.runs, args.keep, args.confirm)
     evaluate(args.root, load_cases(args.root, args.only), settings, args.jobs)
 
 
@@ -82,6 +82,15 @@ def do_fit(args: Args) -> None:
     from . import fit
 
     fit.report(load_cases(args.root), args.kept, args.culprit, args.kind, args.ablate)
+
+
+def do_review(args: Args) -> None:
+    metrics = review.METRICS if args.metrics else ()
+    review.report(load_cases(args.root), args.kept, args.culprit, metrics)
+
+
+def do_sampled(args: Args) -> None:
+    sampled.report(load_cases(args.root, args.only), args.culprit, args.rate, sorted(args.passes))
 
 
 def do_generate(args: Args) -> None:
@@ -134,6 +143,18 @@ def parser() -> argparse.ArgumentParser:
     sub.add_argument("--budget", default="30s", help="for each case in single mode")
     sub.add_argument("--runs", type=int, default=suite.SUITE_SIZE, help="the size of each suite")
     sub.add_argument("--keep", type=absolute, metavar="DIR", help="work in DIR/MODE/CASE")
+    sub.add_argument("--no-confirm", dest="confirm", action="store_false", help="only rank a suite")
+
+    sub = command("review", do_review, "rank the stores that evaluate kept, and check the claims")
+    sub.add_argument("kept", type=absolute, metavar="DIR")
+    sub.add_argument("--culprit", default="culprit", type=executable, metavar="PATH")
+    sub.add_argument("--metrics", action="store_true", help="also rank by each named metric")
+
+    sub = command("sampled", do_sampled, "score sampled runs of light builds beside whole ones")
+    sub.add_argument("--only", default="*", metavar="GLOB,...")
+    sub.add_argument("--culprit", default="culprit", type=executable, metavar="PATH")
+    sub.add_argument("--rate", default="0.01", help="the value of CULPRIT_SAMPLE")
+    sub.add_argument("--passes", type=int, nargs="+", default=[1, 5, 25], help="over the suite")
 
     sub = command("fit", do_fit, "fit the score's weights to the stores that evaluate kept")
     sub.add_argument("kept", type=absolute, metavar="DIR")

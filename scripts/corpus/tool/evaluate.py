@@ -27,6 +27,11 @@ class Settings:
     budget: str
     runs: int
     keep: Path | None
+    confirm: bool
+
+    @property
+    def columns(self) -> list[str]:
+        return [each for each in COLUMNS[self.mode] if self.confirm or each != "confirmed"]
 
 
 def applies(case: Case, mode: str) -> bool:
@@ -44,12 +49,13 @@ def commands(case: Case, settings: Settings, prog: Path) -> Iterator[tuple[str, 
     expect = [] if case.crashes else ["--expect", str(suite.expected_folder(case, settings.runs))]
     yield "", ["run", "--inputs", inputs, *expect, *target]
     yield "rank", ["rank", "--format", "json"]
-    yield "confirmed", ["confirm", "--format", "json"]
+    if settings.confirm:
+        yield "confirmed", ["confirm", "--format", "json"]
 
 
 def evaluate_case(case: Case, settings: Settings) -> tuple[dict[str, Rank], float, str]:
     """Positions by column, seconds in culprit after the build, and a failure's last line."""
-    ranks: dict[str, Rank] = dict.fromkeys(COLUMNS[settings.mode])
+    ranks: dict[str, Rank] = dict.fromkeys(settings.columns)
     started, problem = None, ""
     with tempfile.TemporaryDirectory() as scratch:
         work = settings.keep / settings.mode / case.id if settings.keep else Path(scratch)
@@ -99,7 +105,7 @@ def evaluate(root: Path, cases: Sequence[Case], settings: Settings, jobs: int) -
     if not cases:
         raise CorpusError(f"none of these cases applies to {settings.mode} mode")
     baselines = baseline.load(root)
-    columns = [*COLUMNS[settings.mode], *baseline.NAMES]
+    columns = [*settings.columns, *baseline.NAMES]
     print_row(cases, "case", [*columns, "seconds"])
     rows = []
     with ThreadPoolExecutor(jobs) as pool:
