@@ -123,7 +123,7 @@ impl Census {
 
         let records: Vec<Vec<Record>> = (snapshot.parts().par_iter().zip(&wanted))
             .filter(|(_, wanted)| !wanted.is_empty())
-            .map(|(part, wanted)| Ok(part.records(wanted)?))
+            .map(|(part, wanted)| part.records(wanted))
             .collect::<Result<_>>()?;
         for record in records.into_iter().flatten() {
             let signature = Signature::of(&record.run);

@@ -74,7 +74,7 @@ impl Repair {
         self.trial.unchanged == self.trial.failing_tried
     }
 
-    /// As a clause: "adding 1 to `n` cures 8 of 8 failing inputs".
+    /// As a phrase: "adding 1 to `n`".
     pub fn describe(&self, evidence: &Evidence) -> String {
         let site = evidence.catalog.site_of(self.predicate).table;
         let subject = match (&site.shape, self.change) {
@@ -82,17 +82,13 @@ impl Repair {
             (_, Change::Invert) => site.predicates()[0].text(site),
             _ => evidence.text(Condition { predicate: self.predicate, threshold: None }),
         };
-        let action = match self.change {
+        match self.change {
             Change::Falsify => format!("going the other way when `{subject}`"),
             Change::Invert => format!("reversing `{subject}`"),
             Change::Increment => format!("adding 1 to `{subject}`"),
             Change::Decrement => format!("taking 1 from `{subject}`"),
             Change::Double => format!("doubling `{subject}`"),
             Change::Halve => format!("halving `{subject}`"),
-        };
-        format!(
-            "{action} cures {} of {} failing inputs",
-            self.trial.cured, self.trial.failing_tried
-        )
+        }
     }
 }

@@ -115,6 +115,8 @@ pub struct Bug {
     pub counts: Counts,
     /// Where the first one's operands got their values, nearest first.
     pub origins: Vec<ValueOrigin>,
+    /// Changes to its leading lines that no input spoke against, best first.
+    pub repairs: Vec<FoundRepair>,
     /// High-scoring predicates that forcing showed to be gates or bystanders.
     pub dismissed: Vec<PredicateId>,
 }
@@ -151,6 +153,15 @@ pub struct ValueOrigin {
     pub location: Location,
     /// As a clause: "`len` is assigned", "`lookup` returns NULL".
     pub event: String,
+}
+
+/// A small change that, made at run time, cured the failures.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct FoundRepair {
+    pub location: Location,
+    /// As a phrase: "adding 1 to `n`".
+    pub change: String,
+    pub trial: Trial,
 }
 
 #[derive(Clone, Debug, PartialEq)]

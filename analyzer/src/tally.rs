@@ -48,7 +48,7 @@ pub fn tally(
     let mut counts = vec![Count::default(); catalog.events.len()];
     for parts in snapshot.parts().chunks(rayon::current_num_threads()) {
         let batches: Vec<Batch> =
-            parts.par_iter().map(|part| Ok(part.batch()?)).collect::<Result<_>>()?;
+            parts.par_iter().map(|part| part.batch()).collect::<Result<_>>()?;
         for batch in &batches {
             let scales = Scales::new(batch, rule);
             let columns = Columns::new(batch, catalog);

@@ -113,6 +113,7 @@ int main(int argc, char **argv) {
     assert!(place(&after) < place(&before), "{after:#}");
     let reason = after["lines"][place(&after)]["reason"].as_str().unwrap();
     assert!(reason.starts_with("adding 1 to") && reason.contains("8 of 8"), "{reason}");
+    assert!(project.run("rank").contains("repair  At main.c:"));
 }
 
 #[test]

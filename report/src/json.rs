@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use culprit_analyzer::report::{Bug, Confidence, RankedPredicate, Report, Suspect, Verdict};
+use culprit_analyzer::report::{Bug, Confidence, RankedPredicate, Report, Suspect, Trial, Verdict};
 use culprit_format::sites::PredicateId;
 use culprit_store::Location;
 use serde_json::{Value, json};
@@ -70,13 +70,7 @@ fn predicate(predicate: &RankedPredicate) -> Value {
         "score": finite(predicate.score),
         "verdict": predicate.verdict.name(),
         "untested_because": untested,
-        "forcing": trial.map(|trial| json!({
-            "failing_tried": trial.failing_tried,
-            "cured": trial.cured,
-            "skipped_work": trial.skipped_work,
-            "passing_tried": trial.passing_tried,
-            "passing_changed": trial.passing_changed,
-        })),
+        "forcing": trial.map(forcing),
         "importance": predicate.importance,
         "increase": predicate.increase,
         "increase_interval": predicate.increase_interval,
@@ -89,6 +83,16 @@ fn predicate(predicate: &RankedPredicate) -> Value {
         "same_as": predicate.same_as.as_ref().map(id),
     });
     at(&predicate.location, fields)
+}
+
+fn forcing(trial: &Trial) -> Value {
+    json!({
+        "failing_tried": trial.failing_tried,
+        "cured": trial.cured,
+        "skipped_work": trial.skipped_work,
+        "passing_tried": trial.passing_tried,
+        "passing_changed": trial.passing_changed,
+    })
 }
 
 /// DStar is infinite for a perfect predictor, and JSON has no such number.
@@ -118,6 +122,9 @@ fn bug(bug: &Bug, report: &Report, context: &Context) -> Value {
         },
         "predicates": list(&bug.predicates, id),
         "origins": list(&bug.origins, |origin| at(&origin.location, json!({"event": origin.event}))),
+        "repairs": list(&bug.repairs, |repair| {
+            at(&repair.location, json!({"change": repair.change, "forcing": forcing(&repair.trial)}))
+        }),
         "dismissed": list(&bug.dismissed, id),
         "reproduce": reproduction.map(|each| shell::reproduce(each, &context.directory).join(" ")),
         "breakpoint": breakpoint,

@@ -158,6 +158,10 @@ impl<'a> Story<'a> {
             self.tell("evidence", "The evidence is weak: take it as a lead, not an answer.".into());
         }
         self.tell("experiment", wording::forcing(&leading.verdict));
+        for repair in &bug.repairs {
+            let (place, effect) = (place(&repair.location), wording::effect(&repair.trial));
+            self.tell("repair", format!("At {place}, {} {effect}.", repair.change));
+        }
         for origin in bug.origins.iter().take(ORIGINS_SHOWN) {
             self.tell("origin", format!("At {}, {}.", place(&origin.location), origin.event));
         }

@@ -88,10 +88,15 @@ pub fn forcing(verdict: &Verdict) -> String {
 }
 
 fn tally(trial: &Trial) -> String {
+    format!("Forcing this false {}", effect(trial))
+}
+
+/// What an experiment did to the inputs: "cured 8 of 8 failing inputs and changed 0 of 8 passing".
+pub fn effect(trial: &Trial) -> String {
     let Trial { cured, passing_changed, passing_tried, .. } = trial;
-    let failing = count(trial.failing_tried.into(), "failing input");
-    format!(
-        "Forcing this false cured {cured} of {failing} \
-         and changed {passing_changed} of {passing_tried} passing"
-    )
+    let cured = format!("cured {cured} of {}", count(trial.failing_tried.into(), "failing input"));
+    match passing_tried {
+        0 => cured,
+        _ => format!("{cured} and changed {passing_changed} of {passing_tried} passing"),
+    }
 }

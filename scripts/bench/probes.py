@@ -7,6 +7,7 @@ import os
 import statistics
 import sys
 import tempfile
+from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -45,7 +46,7 @@ def build(workload: str, compiler: Command, folder: Path) -> float:
     ).cpu_seconds
 
 
-def slowdowns(commands: dict[str, Command], rounds: int, folder: Path) -> dict[str, float]:
+def slowdowns(commands: Mapping[str, Command], rounds: int, folder: Path) -> dict[str, float]:
     results = in_rounds(commands, rounds, folder)
     if len({each.output for times in results.values() for each in times}) != 1:
         sys.exit("the builds print different results")
@@ -71,7 +72,7 @@ def main(culprit: Path, workloads: list[str], rounds: int, folder: Path) -> None
 
     running = {}
     for workload in workloads:
-        sampled = ["env", "CULPRIT_SAMPLE=0.01", places[workload, LIGHT] / "program"]
+        sampled: Command = ["env", "CULPRIT_SAMPLE=0.01", places[workload, LIGHT] / "program"]
         running[workload] = slowdowns({**programs(workload), SAMPLED: sampled}, rounds, folder)
     table("CPU time, to a plain build's", running)
     compiling = {

@@ -65,6 +65,7 @@ impl Example {
             confidence: Confidence::Strong,
             predicates: vec![PredicateId(1)],
             counts: predicates[0].counts,
+            repairs: vec![],
             origins: vec![ValueOrigin { location: at(8, 12), event: "`len` is assigned".into() }],
             dismissed: vec![PredicateId(3), PredicateId(4)],
         };

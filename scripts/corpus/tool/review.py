@@ -71,7 +71,7 @@ def report(cases: Sequence[Case], kept: Path, culprit: str, metrics: Sequence[st
     groups: dict[str, list[Review]] = defaultdict(list)
     claims: dict[str, list[Review]] = defaultdict(list)
     with ThreadPoolExecutor(2) as pool:
-        results = pool.map(lambda each: review(*each, culprit, metrics), works)
+        results = pool.map(lambda each: review(each[0], each[1], culprit, metrics), works)
         for (case, work), result in zip(works, results, strict=True):
             groups[f"{work.parent.name}, {case.origin}"].append(result)
             claims[f"{work.parent.name}, {result.claim}"].append(result)
