@@ -36,37 +36,37 @@ factors! {
         /// The share of the uncertainty about failure that it removes, beside the best one's.
         Separation = 2.4,
         /// The share of the failures in which it held.
-        Recall = 0.7,
+        Recall = 1.4,
         /// The share of the runs in which it held that fail.
-        Precision = 0.6,
+        Precision = 0.7,
         /// How much of its separation is left among the runs that reach its site.
-        BeyondSite = 0.45,
+        BeyondSite = 0.15,
         /// And among those that enter its function.
         BeyondFunction = 0.15,
         /// Its nearness in lines and frames to the crash.
-        Nearness = 0.7,
+        Nearness = 0.8,
         /// Whether its function is on the crash stack.
-        OnStack = 0.5,
+        OnStack = 0.3,
         /// How directly the crash depends on it.
         FeedsCrash = 0.1,
         /// How few predicates that separate as well held before it.
         Earliness = 0.2,
         /// It is a condition that the programmer wrote.
-        Written = 0.8,
+        Written = 0.6,
         /// It is the equal case of an ordering.
-        Boundary = 0.5,
+        Boundary = 1.0,
         /// It is about an argument or a call's result, which only pass a value on.
-        Relayed = -0.4,
+        Relayed = -0.7,
         /// The share of the failing inputs that forcing cured, with the work still done.
-        Cured = 0.9,
+        Cured = 1.4,
         /// The share that failed just as before.
-        Unmoved = -0.4,
+        Unmoved = -0.7,
         /// The share of the passing inputs that it changed.
-        Harms = -0.4,
+        Harms = -0.7,
         /// Forcing showed it to be a cause.
-        Cause = 1.3,
+        Cause = 1.5,
         /// Or a gate or bystander.
-        Dismissed = -0.55,
+        Dismissed = -0.2,
     }
 }
 
@@ -76,7 +76,7 @@ factors! {
         /// The share of the failures that ran it.
         Recall = 2.3,
         /// The same over the failures of every bug: one fault is likelier than several.
-        SharedByAll = 1.5,
+        SharedByAll = 1.0,
         /// How few passing runs ran it.
         Rarity = 0.8,
         /// How well running the lines around it separates the runs.
@@ -101,14 +101,12 @@ factors! {
         Allocated = 1.3,
         /// Or freed here.
         Freed = 2.5,
-        /// The share of the failing inputs that forcing one of its predicates cured, work and all.
-        Cured = 0.3,
         /// How surely a repair to it cures the failures with the work still done.
-        Repaired = 2.0,
+        Repaired = 2.2,
         /// How surely one cures them and changes no passing run.
-        Harmless = 2.1,
+        Harmless = 2.0,
         /// Its share of that among all lines: a repair that has no rivals counts for more.
-        Unrivalled = 1.9,
+        Unrivalled = 2.0,
         /// No repair made any difference to the failure.
         Inert = -0.8,
         /// It stores a constant, and so can have no predicate to speak for it.

@@ -47,8 +47,6 @@ struct Contents {
     /// The events that show that it ran.
     ran: Vec<Event>,
     predicate: Option<(Condition, f64)>,
-    /// The greatest share of the failing inputs that forcing one of its predicates cured.
-    cured: f64,
     repairs: Vec<Repair>,
 }
 
@@ -165,10 +163,6 @@ fn gather(study: &Study, predicates: &[(&ScoredPredicate, f64)]) -> BTreeMap<Lin
         contents.function = site.function;
         contents.ran.push(evidence.catalog.predicates[condition.predicate as usize].reached);
         contents.predicate.get_or_insert((condition, score));
-        if let Some(trial) = study.verdicts.get(&condition.predicate).and_then(Verdict::trial) {
-            let cured = trial.cured.saturating_sub(trial.skipped_work);
-            contents.cured = contents.cured.max(ratio(cured.into(), trial.failing_tried.into()));
-        }
     }
     for &repair in &study.repairs {
         let line = evidence.catalog.site_of(repair.predicate).line;
@@ -249,7 +243,6 @@ impl Scorer<'_> {
             }
             LineFactor::Allocated => scene.part_in(Stack::Allocation, line),
             LineFactor::Freed => scene.part_in(Stack::Release, line),
-            LineFactor::Cured => contents.cured,
             LineFactor::Repaired => contents.best_repair(Repair::cures),
             LineFactor::Harmless => contents.best_repair(Repair::cures_harmlessly),
             LineFactor::Unrivalled => {
