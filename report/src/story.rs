@@ -158,6 +158,11 @@ impl<'a> Story<'a> {
             self.tell("evidence", "The evidence is weak: take it as a lead, not an answer.".into());
         }
         self.tell("experiment", wording::forcing(&leading.verdict));
+        if matches!(leading.verdict, Verdict::Cause(_)) {
+            // docs/accuracy.md has the measurement.
+            let caveat = "One cause in three only passes on a mistake made in another function.";
+            self.tell("experiment", caveat.into());
+        }
         for repair in &bug.repairs {
             let (place, effect) = (place(&repair.location), wording::effect(&repair.trial));
             self.tell("repair", format!("At {place}, {} {effect}.", repair.change));

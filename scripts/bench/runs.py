@@ -21,7 +21,7 @@ def write_inputs(folder: Path, count: int) -> None:
     numbers = random.Random(1)
     for index in range(count):
         a, b, c = (numbers.randrange(1, 1000) for _ in range(3))
-        (folder / str(index)).write_text(f"{a} + {b} * {c}\n")
+        (folder / str(index)).write_text(f"print {a} + {b} * {c};\n")
 
 
 def main(culprit: Path, count: int, rounds: int, folder: Path) -> None:

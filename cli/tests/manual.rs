@@ -1,0 +1,90 @@
+//! The manual's commands, run as they are printed.
+
+mod support;
+
+use std::collections::HashMap;
+use std::path::Path;
+use std::{env, fs};
+
+use support::{CULPRIT, Project, repository, succeed, text};
+
+fn page(name: &str) -> String {
+    fs::read_to_string(repository().join(name)).unwrap()
+}
+
+/// Runs, in the project, the page's first shell block that holds `words`. Returns what it prints.
+fn follow(project: &Project, name: &str, words: &str) -> String {
+    let page = page(name);
+    let mut blocks = page.split("```sh\n").skip(1).map(|rest| rest.split("```").next().unwrap());
+    let block = blocks.find(|block| block.contains(words)).unwrap();
+    let binaries = Path::new(CULPRIT).parent().unwrap().display();
+    let path = format!("{binaries}:{}", env::var("PATH").unwrap());
+    text(&succeed(project.command("bash").args(["-ec", block]).env("PATH", path)).stdout)
+}
+
+fn in_copy_of(folder: &str) -> Project {
+    let project = Project::new();
+    project.copy(folder);
+    project
+}
+
+#[test]
+fn the_readme_ends_in_the_diagnosis_that_it_shows() {
+    let project = in_copy_of("test-programs/demo");
+    fs::create_dir(project.path("test-programs")).unwrap();
+    std::os::unix::fs::symlink("..", project.path("test-programs/demo")).unwrap();
+    let report = follow(&project, "README.md", "culprit diagnose");
+    let readme = page("README.md");
+    let shown = readme.lines().find(|line| line.starts_with("suspect: ")).unwrap();
+    assert!(report.contains(shown), "{report}");
+}
+
+#[test]
+fn one_crash_step_by_step_then_a_page_then_tables_then_a_focused_build() {
+    let project = in_copy_of("test-programs/demo");
+    project.run("cc -O1 calc.c -o calc");
+    assert!(follow(&project, "docs/one-crash.md", "culprit explore").contains("calc.c:184"));
+    follow(&project, "docs/reports.md", "--format html");
+    assert!(fs::read_to_string(project.path("report.html")).unwrap().contains("calc.c"));
+    follow(&project, "docs/export.md", "culprit export");
+    assert!(project.path("tables").read_dir().unwrap().count() > 0);
+    follow(&project, "docs/building.md", "culprit focus");
+    assert!(project.run("sites prog").lines().count() < project.run("sites calc").lines().count());
+}
+
+#[test]
+fn the_walk_throughs_of_suites_name_their_source_files() {
+    for (folder, name, words, file) in [
+        ("arguments", "docs/test-suite.md", "--cases", "columns.c:"),
+        ("ctest-project", "docs/test-suite.md", "--ctest", "version.c:"),
+    ] {
+        let report = follow(&in_copy_of(&format!("test-programs/{folder}")), name, words);
+        assert!(report.contains(file), "{report}");
+    }
+}
+
+#[test]
+fn every_command_and_option_that_a_page_names_exists() {
+    let project = Project::new();
+    let docs = repository().join("docs").read_dir().unwrap().map(|entry| entry.unwrap().path());
+    let pages = docs.filter(|path| path.extension().is_some_and(|it| it == "md"));
+    let mut helps = HashMap::new();
+    for path in pages.chain([repository().join("README.md")]) {
+        let page = fs::read_to_string(&path).unwrap();
+        let spans = page.lines().flat_map(|line| line.split(['`', '|', '#']));
+        for span in spans.filter_map(|span| span.strip_prefix("culprit ")) {
+            let mut words = span.split_whitespace().take_while(|word| *word != "--");
+            let command = words.next().unwrap();
+            if ["cc", "c++", "COMMAND"].contains(&command) || command.starts_with('-') {
+                continue;
+            }
+            let help = helps
+                .entry(command.to_owned())
+                .or_insert_with(|| project.run(&format!("{command} --help")));
+            for option in words.filter(|word| word.starts_with("--")) {
+                assert!(help.contains(option), "{}: culprit {span}", path.display());
+            }
+        }
+    }
+    assert!(helps.len() > 10, "{:?}", helps.keys());
+}
