@@ -1,7 +1,5 @@
 CARGO ?= cargo
 PREFIX ?= /usr/local
-# The corpus without its generated faults; `CASES='*'` adds them.
-CASES ?= [!g]*
 TARGET := $(or $(CARGO_TARGET_DIR),target)
 RELEASE := $(TARGET)/release
 DEMO := $(TARGET)/demo
@@ -56,8 +54,10 @@ real-projects: build
 
 accuracy: build
 	@scripts/setup test
-	scripts/corpus/corpus evaluate --culprit "$(RELEASE)/culprit" --mode suite --only '$(CASES)'
-	scripts/corpus/corpus evaluate --culprit "$(RELEASE)/culprit" --mode single --only '$(CASES)'
+	@scripts/setup lint
+	python3 -m venv "$(TARGET)/corpus-tools"
+	"$(TARGET)/corpus-tools/bin/pip" install --quiet --requirement scripts/corpus/requirements.txt
+	scripts/corpus/accuracy "$(RELEASE)/culprit" "$(TARGET)/corpus-tools/bin/python" "$(TARGET)/accuracy"
 
 bench: build
 	@scripts/setup test

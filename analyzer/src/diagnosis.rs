@@ -4,6 +4,7 @@ use crate::evidence::{Condition, Evidence};
 use crate::graph::StepIndex;
 use crate::lines::{self, ScoredLine};
 use crate::origins;
+use crate::repairs::Repair;
 use crate::report::{Confidence, Verdict};
 use crate::study::Study;
 use crate::suspects::{self, ScoredPredicate};
@@ -15,6 +16,8 @@ const STRONG: f64 = 1e-4;
 /// A strong finding also removes this share of the uncertainty, unless forcing has confirmed it.
 const STRONG_SEPARATION: f64 = 0.5;
 const STRONG_FAILURES: usize = 5;
+/// How many of the leading lines have their repairs told.
+const REPAIRED: usize = 2;
 
 pub struct Diagnosis<'a> {
     pub study: Study<'a>,
@@ -55,6 +58,16 @@ impl<'a> Diagnosis<'a> {
 
     pub fn verdict(&self, condition: Condition) -> Option<&Verdict> {
         self.study.verdicts.get(&condition.predicate)
+    }
+
+    /// The repairs of the leading lines that no input spoke against. Where the counts show nothing,
+    /// as when a line is wrong in every run, only one that does the work is a finding.
+    pub fn leading_repairs(&self) -> impl Iterator<Item = Repair> {
+        let tried = self.lines.iter().take(REPAIRED).filter_map(|line| line.repair);
+        let stands_alone = |repair: &Repair| repair.trial.skipped_work == 0;
+        tried
+            .filter(Repair::is_flawless)
+            .filter(move |it| self.confidence > Confidence::None || stands_alone(it))
     }
 
     /// A predicate's score from 0 to 1: the best gets what the bug's best separator achieves.

@@ -40,11 +40,11 @@ factors! {
         /// The share of the runs in which it held that fail.
         Precision = 0.7,
         /// How much of its separation is left among the runs that reach its site.
-        BeyondSite = 0.15,
+        BeyondSite = 0.4,
         /// And among those that enter its function.
         BeyondFunction = 0.15,
         /// Its nearness in lines and frames to the crash.
-        Nearness = 0.8,
+        Nearness = 0.7,
         /// Whether its function is on the crash stack.
         OnStack = 0.3,
         /// How directly the crash depends on it.

@@ -8,20 +8,20 @@ use crate::story;
 
 pub const MOST_LINES: usize = 50;
 
-/// Each line goes by its share of its bug's suspicion, times that bug's claim on the reader.
+/// The bugs take turns in proportion to their claims, each adding its best line not yet listed.
 pub fn list(diagnoses: &[Diagnosis]) -> Vec<Suspect> {
-    let mut entries = Vec::new();
-    for (bug, diagnosis) in diagnoses.iter().enumerate() {
-        let best = diagnosis.lines.first().map_or(0.0, |line| line.log_score);
-        for (rank, line) in diagnosis.lines.iter().take(MOST_LINES).enumerate() {
-            let suspicion = (line.log_score - best).exp();
-            entries.push((claim(diagnosis) / (rank as f64 + 0.5), bug, line, suspicion));
-        }
-    }
-    entries.sort_by(|a, b| b.0.total_cmp(&a.0));
+    let mut turns: Vec<(f64, usize)> = (diagnoses.iter().enumerate())
+        .flat_map(|(bug, diagnosis)| {
+            (0..MOST_LINES).map(move |turn| (claim(diagnosis) / (turn as f64 + 0.5), bug))
+        })
+        .collect();
+    turns.sort_by(|a, b| b.0.total_cmp(&a.0));
     let mut listed = FxHashSet::default();
-    let distinct = entries.into_iter().filter(|(_, _, line, _)| listed.insert(line.line));
-    let suspects = distinct.take(MOST_LINES).map(|(_, bug, line, suspicion)| {
+    let chosen = turns.into_iter().filter_map(|(_, bug)| {
+        Some((bug, diagnoses[bug].lines.iter().find(|line| listed.insert(line.line))?))
+    });
+    let suspects = chosen.take(MOST_LINES).map(|(bug, line)| {
+        let suspicion = (line.log_score - diagnoses[bug].lines[0].log_score).exp();
         let (diagnosis, catalog) = (&diagnoses[bug], &diagnoses[bug].evidence().catalog);
         let column = line
             .predicate

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use culprit_store::{Change, Location, Run, Snapshot};
+use culprit_store::{Location, Run, Snapshot};
 
 use crate::census::{describe_failure, input_length};
 use crate::diagnosis::Diagnosis;
@@ -15,8 +15,6 @@ use crate::reproduction::reproduction;
 use crate::scene::Stack;
 
 const LEADING: usize = 5;
-/// How many of the leading lines have their repairs told.
-const REPAIRED: usize = 2;
 const DISMISSED: usize = 5;
 /// A gate or bystander is worth a mention from this share of the best separation.
 const NOTABLE: f64 = 0.5;
@@ -84,19 +82,14 @@ pub fn tell(diagnosis: &Diagnosis, snapshot: &Snapshot) -> Bug {
         predicates: found.iter().take(LEADING).map(|scored| id(scored.condition())).collect(),
         counts: counts.unwrap_or_default(),
         origins: origins.iter().map(|&step| origins::describe(evidence, step)).collect(),
-        repairs: if found.is_empty() { Vec::new() } else { repairs(diagnosis) },
+        repairs: repairs(diagnosis),
         dismissed: dismissed.take(DISMISSED).map(|scored| id(scored.condition())).collect(),
     }
 }
 
 fn repairs(diagnosis: &Diagnosis) -> Vec<FoundRepair> {
     let evidence = diagnosis.evidence();
-    let leader = diagnosis.predicates[0].condition().predicate;
-    let tried = diagnosis.lines.iter().take(REPAIRED).filter_map(|line| line.repair);
-    // The leader's own experiment is told already.
-    let news = tried
-        .filter(|it| it.is_flawless() && (it.predicate, it.change) != (leader, Change::Falsify));
-    let found = news.map(|repair| {
+    let found = diagnosis.leading_repairs().map(|repair| {
         let site = evidence.catalog.site_of(repair.predicate);
         FoundRepair {
             location: evidence.catalog.location(
@@ -122,11 +115,11 @@ pub fn reason(diagnosis: &Diagnosis, line: &ScoredLine) -> String {
     const TELLING: f64 = 0.02;
     let evidence = diagnosis.evidence();
     if let Some(repair) = line.repair.filter(Repair::is_flawless) {
-        let Trial { cured, failing_tried, .. } = repair.trial;
-        return format!(
-            "{} cures {cured} of {failing_tried} failing inputs",
-            repair.describe(evidence)
-        );
+        let Trial { cured, skipped_work, .. } = repair.trial;
+        let inputs = if cured == 1 { "input" } else { "inputs" };
+        let how = if skipped_work * 2 > cured { ", by skipping their work" } else { "" };
+        let change = repair.describe(evidence);
+        return format!("{change} cures {cured} of {cured} failing {inputs}{how}");
     }
     let feeding = line.feeder.map_or(0.0, |(_, weight)| weight);
     match (line.predicate, line.feeder) {

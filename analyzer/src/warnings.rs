@@ -4,7 +4,7 @@ use crate::census::Census;
 use crate::diagnosis::Diagnosis;
 use crate::report::Confidence;
 
-/// Below this many runs, chance alone makes many predicates look perfect.
+/// Up to this many runs, chance alone makes many predicates look perfect.
 const FEW_RUNS: u64 = 100;
 const FEW_FAILURES: u64 = 5;
 
@@ -22,14 +22,16 @@ pub fn about(census: &Census, diagnoses: &[Diagnosis]) -> Vec<String> {
         warnings.push(format!("There are no failing runs, so there is nothing to explain. {hint}"));
     } else if runs.passing == 0 {
         warnings.push("There are no passing runs to compare the failures with. Add cases that pass, or let `culprit explore` make them from `--inputs` or `--cases`.".into());
-    } else if judged < FEW_RUNS {
+    } else if judged <= FEW_RUNS {
         warnings.push(format!("Too few runs: with only {judged}, much of this ranking is chance. Add more inputs (about 1,000 is plenty), or let `culprit explore` make them."));
     } else if runs.failing < FEW_FAILURES {
         warnings.push(format!("With so few failing runs ({}), the evidence is weak: whatever they happen to share ranks high. More failing cases would settle it.", runs.failing));
     }
     if runs.passing > 0
         && !diagnoses.is_empty()
-        && diagnoses.iter().all(|diagnosis| diagnosis.confidence == Confidence::None)
+        && diagnoses.iter().all(|diagnosis| {
+            diagnosis.confidence == Confidence::None && diagnosis.leading_repairs().next().is_none()
+        })
     {
         warnings.push("No finding: no predicate separates the failing runs from the passing ones better than chance would. The failure may be flaky, or lie in code that is not instrumented or that CULPRIT_SAMPLE left out.".into());
     }

@@ -117,6 +117,32 @@ int main(int argc, char **argv) {
 }
 
 #[test]
+fn a_repair_is_told_even_if_every_input_fails() {
+    let project = Project::new();
+    project.write(
+        "main.c",
+        r#"#include <stdlib.h>
+#include <string.h>
+int main(int argc, char **argv) {
+    size_t size = strlen(argv[1]);
+    char *volatile copy = malloc(size);
+    strcpy(copy, argv[1]);
+    free(copy);
+}
+"#,
+    );
+    project.run("cc -fsanitize=address main.c -o prog");
+    let case = |length| format!("{{\"args\": [\"{}\"]}}\n", "x".repeat(length));
+    project.write("cases.jsonl", (2..12).map(case).collect::<String>());
+    project.run("run --cases cases.jsonl -- ./prog");
+    let report = project.json("confirm");
+    let repair = &report["bugs"][0]["repairs"][0];
+    assert!(repair["change"].as_str().unwrap().ends_with("`size`"), "{report:#}");
+    assert_eq!(repair["forcing"]["cured"], 8);
+    assert!(project.run("rank").contains("Start at main.c:"));
+}
+
+#[test]
 fn failures_are_split_by_cause_and_not_by_crash_site() {
     for (name, bugs) in [("three-faults", 3), ("two-crash-sites", 1), ("shared-crash-site", 2)] {
         let (program, report) = confirmed(name);

@@ -139,6 +139,7 @@ impl<'a> Story<'a> {
         if let Some(leading) = leading {
             story.tell_evidence(report, bug, leading);
         }
+        bug.repairs.iter().for_each(|repair| story.tell("repair", wording::repair(repair)));
         story.tell_crash(bug);
         story.tell_dismissed(report, bug);
         story.tell_commands(bug, context);
@@ -160,12 +161,8 @@ impl<'a> Story<'a> {
         self.tell("experiment", wording::forcing(&leading.verdict));
         if matches!(leading.verdict, Verdict::Cause(_)) {
             // docs/accuracy.md has the measurement.
-            let caveat = "One cause in three only passes on a mistake made in another function.";
+            let caveat = "About one time in three the mistake itself is in another function.";
             self.tell("experiment", caveat.into());
-        }
-        for repair in &bug.repairs {
-            let (place, effect) = (place(&repair.location), wording::effect(&repair.trial));
-            self.tell("repair", format!("At {place}, {} {effect}.", repair.change));
         }
         for origin in bug.origins.iter().take(ORIGINS_SHOWN) {
             self.tell("origin", format!("At {}, {}.", place(&origin.location), origin.event));

@@ -1,6 +1,6 @@
 //! The phrases and sentences that every format shares. Code is set between backquotes.
 
-use culprit_analyzer::report::{Counts, RankedPredicate, RunCounts, Trial, Verdict};
+use culprit_analyzer::report::{Counts, FoundRepair, RankedPredicate, RunCounts, Trial, Verdict};
 use culprit_store::Location;
 
 pub fn count(number: u64, noun: &str) -> String {
@@ -91,8 +91,20 @@ fn tally(trial: &Trial) -> String {
     format!("Forcing this false {}", effect(trial))
 }
 
+/// What a repair did, as a sentence.
+pub fn repair(FoundRepair { location, change, trial }: &FoundRepair) -> String {
+    let mut clauses = vec![format!("At {}, {change} {}", place(location), effect(trial))];
+    if trial.passing_tried == 0 {
+        clauses.push("it was tried on no passing input".into());
+    }
+    if trial.skipped_work > 0 {
+        clauses.push(format!("{} of the cures skipped the work", trial.skipped_work));
+    }
+    clauses.join("; ") + "."
+}
+
 /// What an experiment did to the inputs: "cured 8 of 8 failing inputs and changed 0 of 8 passing".
-pub fn effect(trial: &Trial) -> String {
+fn effect(trial: &Trial) -> String {
     let Trial { cured, passing_changed, passing_tried, .. } = trial;
     let cured = format!("cured {cured} of {}", count(trial.failing_tried.into(), "failing input"));
     match passing_tried {

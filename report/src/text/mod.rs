@@ -46,7 +46,7 @@ pub fn text(report: &Report, context: &Context, colour: bool) -> String {
         page.paragraph((PLAIN, "  - "), PLAIN, &story::aside(bug));
     }
     // On a terminal the start has scrolled away by now.
-    let has_finding = bugs.iter().any(|bug| !bug.predicates.is_empty());
+    let has_finding = bugs.iter().any(|bug| !bug.predicates.is_empty() || !bug.repairs.is_empty());
     if let Some(first) = report.lines.first().filter(|_| has_finding) {
         page.gap();
         let advice = format!("{}: {}.", place(&first.location), first.reason);
@@ -128,7 +128,9 @@ fn details(report: &Report, predicate: &RankedPredicate) -> Vec<(anstyle::Style,
     if predicate.verdict != Verdict::Untested(None) {
         sentences.push(wording::forcing(&predicate.verdict));
     }
-    let same: Vec<_> = story::equivalents(report, predicate).into_iter().map(mention).collect();
+    let mut same: Vec<_> = story::equivalents(report, predicate).into_iter().map(mention).collect();
+    // A call's result and the test of it read alike.
+    same.dedup();
     if !same.is_empty() {
         let others = count(same.len() as u64, "other");
         sentences.push(format!("True in the same runs as {others}: {}.", some_of(&same, 2)));

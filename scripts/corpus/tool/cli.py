@@ -160,7 +160,7 @@ def parser() -> argparse.ArgumentParser:
     sub.add_argument("kept", type=absolute, metavar="DIR")
     sub.add_argument("--kind", choices=["predicate", "line"], default="line")
     sub.add_argument("--culprit", default="culprit", type=executable, metavar="PATH")
-    sub.add_argument("--ablate", action="store_true", help="also leave out each factor in turn")
+    sub.add_argument("--ablate", action="store_true", help="also leave out each ingredient in turn")
 
     sub = command("generate", do_generate, "replace a program's faults in generated.jsonl")
     sub.add_argument("program")

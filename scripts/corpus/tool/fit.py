@@ -22,6 +22,15 @@ SHRINKAGE = 1.0
 """How hard weights are pulled towards 0."""
 HOPELESS = 1e-3
 """A fault that no weights can find must not drag them about: its loss stops at this chance."""
+INGREDIENTS = {
+    "coverage": {"Recall", "SharedByAll", "Rarity", "NearbyCoverage", "FunctionCoverage"},
+    "predicates": {"Predicate", "FunctionPredicate", "Consumes"},
+    "dependence": {"FeedsPredicates", "FeedsCrash"},
+    "the crash": {"Nearness", "Novelty", "Allocated", "Freed", "ArraySize"},
+    "repairs": {"Repaired", "Harmless", "Unrivalled", "Inert"},
+    "a constant": {"Constant"},
+}
+"""A line's factors stand in for their kin, so they are left out together."""
 
 
 @dataclass(frozen=True)
@@ -123,6 +132,7 @@ def report(cases: Sequence[Case], kept: Path, culprit: str, kind: str, ablate: b
     print_ranks("present weights", samples, [position(sample, start) for sample in samples])
     print_ranks("fitted to all", samples, [position(sample, fitted) for sample in samples])
     print_ranks("fitted to other programs", samples, left_out(samples, start, every))
-    for index, name in enumerate(present if ablate else ()):
-        others = np.arange(len(start)) != index
+    groups = INGREDIENTS if kind == "line" else {name: {name} for name in present}
+    for name, group in groups.items() if ablate else ():
+        others = np.array([factor not in group for factor in present])
         print_ranks(f"  without {name}", samples, left_out(samples, fitted, others))
