@@ -74,6 +74,8 @@ def report(cases: Sequence[Case], kept: Path, culprit: str, metrics: Sequence[st
         results = pool.map(lambda each: review(each[0], each[1], culprit, metrics), works)
         for (case, work), result in zip(works, results, strict=True):
             groups[f"{work.parent.name}, {case.origin}"].append(result)
+            if case.origin == "generated":
+                groups[f"{work.parent.name}, generated, {case.fault}"].append(result)
             claims[f"{work.parent.name}, {result.claim}"].append(result)
     for name, members in sorted(groups.items()):
         print(name)
