@@ -154,7 +154,7 @@ def parser() -> argparse.ArgumentParser:
     sub.add_argument("--only", default="*", metavar="GLOB,...")
     sub.add_argument("--culprit", default="culprit", type=executable, metavar="PATH")
     sub.add_argument("--rate", default="0.01", help="the value of CULPRIT_SAMPLE")
-    sub.add_argument("--passes", type=int, nargs="+", default=[1, 5, 25], help="over the suite")
+    sub.add_argument("--passes", type=int, nargs="+", default=[1, 5], help="over the suite")
 
     sub = command("fit", do_fit, "fit the score's weights to the stores that evaluate kept")
     sub.add_argument("kept", type=absolute, metavar="DIR")

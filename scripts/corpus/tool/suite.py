@@ -49,11 +49,15 @@ def inputs_folder(program: Program, count: int = SUITE_SIZE) -> Path:
     if not program.generator.exists():
         raise CorpusError(f"{program.name} has no inputs.py")
 
+    shared = program.folder.parent
+
     def generate(folder: Path) -> None:
         folder.mkdir()
-        call([sys.executable, "-B", program.generator, folder, str(count), str(SEED)])
+        python = ["env", f"PYTHONPATH={shared}", sys.executable, "-B"]
+        call([*python, program.generator, folder, str(count), str(SEED)])
 
-    return cached("inputs", (program.generator.read_bytes(), count), generate)
+    code = [path.read_bytes() for path in [program.generator, *sorted(shared.glob("*.py"))]]
+    return cached("inputs", (code, count), generate)
 
 
 def inputs(program: Program, count: int = SUITE_SIZE) -> list[Path]:
