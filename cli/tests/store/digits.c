@@ -1,9 +1,9 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-
+const char *unnamed; /* Not a plain NULL, whose crash an optimiser may remove. */
 static const char *name_of(int digit) {
-    return digit == 7 ? NULL : "digit";
+    return digit == 7 ? unnamed : "digit";
 }
 
 static inline __attribute__((always_inline)) size_t width(const char *name) {
