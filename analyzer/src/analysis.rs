@@ -149,10 +149,7 @@ pub fn explain(snapshot: &Snapshot, options: &Options) -> Result<Option<[FactorT
     };
     let predicates = diagnosis.predicates.into_iter().map(|scored| {
         let site = catalog.site_of(scored.condition().predicate);
-        FactorRow {
-            location: catalog.location(site.line, site.table.position.column, site.function),
-            logs: scored.factors,
-        }
+        FactorRow { location: catalog.location_of(site), logs: scored.factors }
     });
     let lines = (diagnosis.lines.into_iter()).map(|scored| FactorRow {
         location: catalog.location(scored.line, 0, scored.function),
@@ -193,7 +190,7 @@ fn lines_in_order(evidence: &Evidence, rows: &[Row]) -> Vec<Suspect> {
     let mut listed = FxHashSet::default();
     let sites = rows.iter().map(|row| (row, evidence.catalog.site_of(row.condition.predicate)));
     let suspects = sites.filter(|(_, site)| listed.insert(site.line)).map(|(row, site)| Suspect {
-        location: evidence.catalog.location(site.line, site.table.position.column, site.function),
+        location: evidence.catalog.location_of(site),
         suspicion: crate::statistics::ratio(row.score, best).max(0.0),
         bug: 0,
         reason: format!("`{}` holds here", evidence.text(row.condition)),

@@ -233,6 +233,10 @@ impl<'a> Catalog<'a> {
         }
     }
 
+    pub fn location_of(&self, site: &Site) -> Location {
+        self.location(site.line, site.table.position.column, site.function)
+    }
+
     /// The function and line that a stack frame is in.
     pub fn locate(&self, location: &Location) -> Option<(u32, Line)> {
         let name = Path::new(&location.file).file_name();

@@ -92,11 +92,7 @@ fn repairs(diagnosis: &Diagnosis) -> Vec<FoundRepair> {
     let found = diagnosis.leading_repairs().map(|repair| {
         let site = evidence.catalog.site_of(repair.predicate);
         FoundRepair {
-            location: evidence.catalog.location(
-                site.line,
-                site.table.position.column,
-                site.function,
-            ),
+            location: evidence.catalog.location_of(site),
             change: repair.describe(evidence),
             trial: repair.trial,
         }

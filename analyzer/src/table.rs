@@ -81,11 +81,7 @@ pub fn describe(
         let first = *first_with_runs.entry(evidence.count(condition)).or_insert(id);
         RankedPredicate {
             id,
-            location: evidence.catalog.location(
-                site.line,
-                site.table.position.column,
-                site.function,
-            ),
+            location: evidence.catalog.location_of(site),
             kind: site.table.kind,
             role: site.table.role,
             text: evidence.text(condition),

@@ -78,7 +78,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--culprit", type=Path, default=CULPRIT)
     parser.add_argument("--runs", type=int, default=100_000)
-    parser.add_argument("--rounds", type=int, default=5)
+    parser.add_argument("--rounds", type=int, default=3)
     parser.add_argument("--only", choices=["flags", "lua"])
     options = parser.parse_args()
     for benchmark in (flags, lua):
