@@ -115,7 +115,7 @@ fn a_forked_child_obeys_the_forces() {
 fn a_control_block_on_disk_forces_nothing() {
     let program = Program::build();
     let mut block = Control::zeroed();
-    (block.magic, block.version) = (control::MAGIC, culprit_format::VERSION);
+    (block.magic, block.version) = (control::MAGIC, culprit_format::version::RUNTIME_ABI);
     (block.force_count, block.forces[0], block.force_until) = (1, program.value, u64::MAX);
     let path = program.project.write("control", bytemuck::bytes_of(&block));
     let output = succeed(program.project.command("./program").env("CULPRIT_CONTROL", path));

@@ -21,6 +21,7 @@ pub mod names;
 #[cfg(feature = "sites")]
 pub mod sites;
 pub mod table;
+pub mod version;
 
-/// The version of every layout here and of the store. Parts that disagree refuse each other.
-pub const VERSION: u32 = 1;
+/// The store's version. [`version`] has it beside the other two.
+pub const VERSION: u32 = version::STORE;

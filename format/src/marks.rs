@@ -47,7 +47,7 @@ impl RecordHeader {
         let step = |hash: u64, &byte| (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3);
         Self {
             magic: MAGIC,
-            version: crate::VERSION,
+            version: crate::version::STORE,
             payload_bytes: payload.len() as u32,
             checksum: payload.iter().fold(0xcbf2_9ce4_8422_2325, step),
         }

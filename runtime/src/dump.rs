@@ -114,7 +114,7 @@ pub fn create(_: &Held) -> Result<(), Refusal> {
     mapped.inspect_err(|_| remove())?;
     announce_file();
     take_over();
-    field!(header, version).set(culprit_format::VERSION);
+    field!(header, version).set(culprit_format::version::STORE);
     field!(header, run).set(run());
     field!(header, started).set(sys::now());
     field!(header, length).set(PAGE as u64);

@@ -55,7 +55,7 @@ global_asm!(
     ".quad {prepare_unwinder}",
     ".popsection",
     prepare_unwinder = sym stack::prepare,
-    version = const culprit_format::VERSION,
+    version = const culprit_format::version::RUNTIME_ABI,
     link = sym owner::LINK,
     construct = sym owner::construct,
     destruct = sym owner::destruct,

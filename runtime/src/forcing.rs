@@ -39,7 +39,7 @@ pub fn connect() -> Option<()> {
     // SAFETY: the mapping covers the block, and the seals keep it so.
     let block = unsafe { Shared::new(mapping.address as *mut Control) };
     let is_ours = field!(block, magic).get() == control::MAGIC
-        && field!(block, version).get() == culprit_format::VERSION;
+        && field!(block, version).get() == culprit_format::version::RUNTIME_ABI;
     is_ours.then(|| FORCES.control.store(mapping.leak(), Relaxed))
 }
 

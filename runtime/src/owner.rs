@@ -98,7 +98,7 @@ pub extern "C" fn destruct() {
 fn survey() -> (Option<&'static Recorder>, Option<&'static Recorder>) {
     let (mut recording, mut executable) = (None, None);
     module::each_loaded(&mut |module| {
-        let note = module.note(b"Culprit\0", culprit_format::VERSION);
+        let note = module.note(b"Culprit\0", culprit_format::version::RUNTIME_ABI);
         let Some(offset) = note.and_then(<[u8]>::first_chunk) else { return };
         let address = offset.as_ptr().wrapping_offset(i32::from_le_bytes(*offset) as isize);
         // SAFETY: the note holds the distance to its module's `LINK`. Only the executable's `own`

@@ -66,7 +66,7 @@ pub fn create(path: &Path, flags: c_int) -> sys::Result<File> {
 pub fn keep_sites(module: &Layout) -> Result<(), Refusal> {
     let header = FileHeader {
         magic: FILE_MAGIC,
-        version: culprit_format::VERSION,
+        version: culprit_format::version::STORE,
         section_bytes: module.site_bytes as u32,
         counters: module.counters.wrapping_sub(module.sites) as i64,
     };

@@ -3,8 +3,8 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
-use culprit_format::VERSION;
 use culprit_format::sites::TableError;
+use culprit_format::version;
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
@@ -15,8 +15,8 @@ pub enum Error {
     #[error("{} is damaged: {reason}", path.display())]
     Damaged { path: PathBuf, reason: String },
     #[error(
-        "{} is in format version {version}, which is newer than this culprit's version \
-         {VERSION}; use the culprit that wrote it",
+        "{} is in format version {version}, which is newer than this culprit reads; use \
+         the culprit that wrote it",
         path.display()
     )]
     Newer { path: PathBuf, version: u32 },
@@ -63,8 +63,8 @@ impl Flaw {
     }
 
     /// The flaw of a version that is not ours.
-    pub fn of_version(version: u32) -> Self {
-        if (VERSION + 1..=LAST_PLAUSIBLE_VERSION).contains(&version) {
+    pub fn of_version(version: u32, ours: u32) -> Self {
+        if (ours + 1..=LAST_PLAUSIBLE_VERSION).contains(&version) {
             Self::Newer(version)
         } else {
             Self::Damaged(format!("its format version reads {version}"))
@@ -83,7 +83,7 @@ impl Flaw {
 impl From<TableError> for Flaw {
     fn from(error: TableError) -> Self {
         match error {
-            TableError::Version(version) => Self::of_version(version),
+            TableError::Version(version) => Self::of_version(version, version::SITE_TABLE),
             TableError::Damaged(part) => Self::Damaged(format!("{part} is wrong")),
             TableError::TooLarge(_) => Self::Damaged(error.to_string()),
         }

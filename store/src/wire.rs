@@ -1,7 +1,7 @@
 //! The primitives of the store's encodings.
 
 use bytemuck::Pod;
-use culprit_format::VERSION;
+use culprit_format::version::STORE;
 use serde::Serialize;
 
 use crate::error::{Flaw, Parsed, require};
@@ -11,7 +11,7 @@ pub const PREAMBLE_BYTES: usize = 12;
 pub type Magic = [u8; 8];
 
 pub fn preamble(magic: Magic) -> Vec<u8> {
-    [&magic[..], &VERSION.to_le_bytes()].concat()
+    [&magic[..], &STORE.to_le_bytes()].concat()
 }
 
 pub fn put_varint(bytes: &mut Vec<u8>, mut number: u64) {
@@ -48,8 +48,8 @@ impl<'a> Reader<'a> {
     pub fn preamble(&mut self, magic: Magic) -> Parsed<()> {
         require(self.pod::<Magic>()? == magic, "its magic number is wrong")?;
         match self.pod()? {
-            VERSION => Ok(()),
-            other => Err(Flaw::of_version(other)),
+            STORE => Ok(()),
+            other => Err(Flaw::of_version(other, STORE)),
         }
     }
 

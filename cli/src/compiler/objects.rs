@@ -5,14 +5,14 @@ use std::fs;
 use std::path::PathBuf;
 
 use anyhow::{Result, bail};
-use culprit_format::VERSION;
 use culprit_format::names::HEADER_SYMBOL;
+use culprit_format::version::RUNTIME_ABI;
 use memchr::memmem::Finder;
 
 pub fn check_format(objects: &[PathBuf]) -> Result<()> {
     let stem = HEADER_SYMBOL.trim_end_matches(|c: char| c.is_ascii_digit());
     let finder = Finder::new(stem);
-    let ours = VERSION.to_string();
+    let ours = RUNTIME_ABI.to_string();
     // A shared library has a runtime of its own.
     let linked_in = |path: &&PathBuf| path.extension().is_some_and(|end| end == "o" || end == "a");
     for object in objects.iter().filter(linked_in).filter(|path| path.is_file()) {

@@ -10,8 +10,8 @@ use bincode::config::standard;
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::{Action, Function, Position, Profile, Shape, Source, Step, Unit, Witness};
-use crate::VERSION;
 use crate::table::{ENTRY_ALIGNMENT, ENTRY_MAGIC, EntryHeader};
+use crate::version::SITE_TABLE;
 
 const KIB: usize = 1 << 10;
 const MIB: usize = 1 << 20;
@@ -62,7 +62,7 @@ impl<'a> Entry<'a> {
             .ok_or(TableError::Damaged("an entry's header"))?;
         let header: EntryHeader = bytemuck::pod_read_unaligned(header);
         require(header.magic == ENTRY_MAGIC, "an entry's magic number")?;
-        if header.version != VERSION {
+        if header.version != SITE_TABLE {
             return Err(TableError::Version(header.version));
         }
         let payload = rest.get(..header.payload_bytes as usize);
@@ -182,7 +182,7 @@ impl fmt::Display for TableError {
             Self::Version(found) => write!(
                 f,
                 "the site table is in format version {found}, but this culprit reads version \
-                 {VERSION}; rebuild every object with one version of culprit"
+                 {SITE_TABLE}; rebuild every object with one version of culprit"
             ),
             Self::TooLarge(bytes) => write!(
                 f,

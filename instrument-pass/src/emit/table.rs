@@ -7,7 +7,7 @@ use std::os::unix::ffi::OsStrExt;
 use culprit_format::dump::Header;
 use culprit_format::sites::{MAX_PAYLOAD_BYTES, TableError, Unit, unit_id};
 use culprit_format::table::{ENTRY_ALIGNMENT, ENTRY_MAGIC, EntryHeader};
-use culprit_format::{VERSION, names};
+use culprit_format::{names, version};
 use inkwell::module::Linkage;
 
 use crate::error::Error;
@@ -82,7 +82,7 @@ fn entry_around<'m>(
 ) -> impl Fn(Value<'m>) -> Value<'m> {
     let header = EntryHeader {
         magic: ENTRY_MAGIC,
-        version: VERSION,
+        version: version::SITE_TABLE,
         payload_bytes: payload.len() as u32,
         unit: unit_id(payload),
         counters: 0,

@@ -2,8 +2,8 @@
 
 use std::fs::File;
 
-use culprit_format::VERSION;
 use culprit_format::control::{Control, MAGIC};
+use culprit_format::version::RUNTIME_ABI;
 use memmap2::MmapMut;
 use rustix::fs::{MemfdFlags, SealFlags, fcntl_add_seals, memfd_create};
 
@@ -45,7 +45,7 @@ impl ControlBlock {
         let forces = control.forces.get_mut(..job.forces.len());
         forces.ok_or(Error::TooManyForces(job.forces.len()))?.copy_from_slice(job.forces);
         control.force_count = job.forces.len() as u32;
-        (control.magic, control.version) = (MAGIC, VERSION);
+        (control.magic, control.version) = (MAGIC, RUNTIME_ABI);
         (control.force_from, control.force_until) = (job.force_window.start, job.force_window.end);
         (control.forcible, control.files_made, control.offer.open) = (0, 0, 0);
         Ok(())

@@ -66,7 +66,7 @@ impl Slot {
 
         let (header, run, started) = (self.header(), sample::new_id(held), sys::now());
         field!(header, magic).set(MAGIC);
-        field!(header, version).set(culprit_format::VERSION);
+        field!(header, version).set(culprit_format::version::STORE);
         field!(header, run).set(run);
         field!(header, started).set(started);
         field!(header, name).set_text(name);

@@ -4,9 +4,9 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use bytemuck::bytes_of;
-use culprit_format::VERSION;
 use culprit_format::sites::{Unit, entries, unit_id};
 use culprit_format::table::{ENTRY_ALIGNMENT, ENTRY_MAGIC, EntryHeader, FILE_MAGIC, FileHeader};
+use culprit_format::version;
 
 use super::Layout;
 use crate::UnitId;
@@ -49,7 +49,7 @@ pub fn parse(
 /// The file for a sites section that starts `counters` bytes before the counters section.
 pub fn file(section: &[u8], counters: i64) -> Vec<u8> {
     let section_bytes = section.len() as u32;
-    let header = FileHeader { magic: FILE_MAGIC, version: VERSION, section_bytes, counters };
+    let header = FileHeader { magic: FILE_MAGIC, version: version::STORE, section_bytes, counters };
     [bytes_of(&header), section].concat()
 }
 
@@ -61,7 +61,7 @@ pub fn assemble(units: &[Unit]) -> Vec<u8> {
         let payload = unit.encode();
         let header = EntryHeader {
             magic: ENTRY_MAGIC,
-            version: VERSION,
+            version: version::SITE_TABLE,
             payload_bytes: payload.len() as u32,
             unit: unit_id(&payload),
             counters: counters as i32 - section.len() as i32,

@@ -238,7 +238,7 @@ pub fn varied_store() -> (Scratch, Vec<Record>) {
 pub fn dump(module: ModuleId, counters: &[u8]) -> Vec<u8> {
     let header = dump::Header {
         magic: dump::MAGIC,
-        version: culprit_format::VERSION,
+        version: culprit_format::version::STORE,
         started: u64::MAX,
         length: 3 * PAGE as u64,
         ending: dump::ending::SIGNAL,
