@@ -11,12 +11,15 @@ import struct
 import tempfile
 from bisect import bisect_right
 from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from . import suite
-from .build import CACHE, CLANG, build, call, plain_clang
+from .build import CLANG, build, plain_clang
+from .cache import CACHE
 from .model import Case, CorpusError, Line, read_json, source_line
+from .process import call
 from .score import Rank, position
 
 Baselines = dict[str, Rank]
@@ -120,9 +123,9 @@ def stack_order(frames: list[Line], function_of: dict[Line, set[Line]]) -> list[
 
 
 def ochiai_scores(case: Case, built: Instrumented) -> dict[Line, float]:
-    paths = suite.inputs(case.program)
-    right = [] if case.crashes else sorted(suite.expected_folder(case).iterdir())
-    expected = {path: output.read_bytes() for path, output in zip(paths, right, strict=False)}
+    paths = suite.case_inputs(case)
+    right = [] if case.crashes else suite.expected_folder(case).iterdir()
+    expected = {output.name: output.read_bytes() for output in right}
     marks_file = built.prog.with_name("marks")
     env = {**suite.QUIET, "CORPUS_MARKS": str(marks_file)}
     marks, failed = bytearray(), bytearray()
@@ -130,7 +133,8 @@ def ochiai_scores(case: Case, built: Instrumented) -> dict[Line, float]:
         for path in paths:
             shared.seek(0)
             shared.write(bytes(built.block_count))
-            failed.append(suite.fails(case, suite.run(built.prog, path, env), expected.get(path)))
+            outcome = suite.run(built.prog, path, env)
+            failed.append(suite.fails(case, outcome, expected.get(path.name)))
             shared.seek(0)
             marks += shared.read(built.block_count)
 
@@ -157,14 +161,18 @@ def average_rank(scores: dict[Line, float], truth: frozenset[Line]) -> Rank:
     return above + (tied + 1) / 2
 
 
-def measure(case: Case) -> Baselines:
+def measure(case: Case, names: Sequence[str]) -> Baselines:
+    """Those of the named baselines that apply to the case."""
     ranks: Baselines = {}
+    stack, ochiai = "stack" in names and case.crashes, "ochiai" in names and case.has_suite
+    if not (stack or ochiai):
+        return ranks
     with tempfile.TemporaryDirectory() as work:
         built = instrument(case, Path(work))
-        if case.crashes:
+        if stack:
             frames = crash_frames(case, Path(work, "plain"))
             ranks["stack"] = position(stack_order(frames, built.function_of), case.truth)
-        if case.has_suite:
+        if ochiai:
             ranks["ochiai"] = average_rank(ochiai_scores(case, built), case.truth)
     return ranks
 
@@ -177,6 +185,7 @@ def load(root: Path) -> dict[str, Baselines]:
 def store(root: Path, case: Case, ranks: Baselines) -> None:
     with (CACHE / "baseline.lock").open("w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
-        stored = sorted({**load(root), case.id: ranks}.items())
+        known = load(root)
+        stored = sorted({**known, case.id: known.get(case.id, {}) | ranks}.items())
         rows = [f"  {json.dumps(case_id)}: {json.dumps(row)}" for case_id, row in stored]
         (root / "baseline.json").write_text("{\n" + ",\n".join(rows) + "\n}\n")

@@ -1,77 +1,23 @@
-"""Getting a library's source through cargo, editing it and compiling it."""
+"""Putting a fault into a library's source, and compiling it."""
 
 from __future__ import annotations
 
-import fcntl
 import hashlib
-import json
 import os
 import re
 import shutil
-import subprocess
-import tempfile
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
-from .model import Case, CorpusError, Edit, Program
+from .cache import cached
+from .model import Case, CorpusError, Edit, Program, Undo
+from .packages import source_folder
+from .process import call
 
-CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "culprit-corpus"
 CLANG = "clang-19"
 SOURCE_SUFFIXES = {".c", ".h", ".inc", ".def"}
-MANIFEST = """\
-[package]
-name = "corpus-source"
-version = "0.0.0"
-edition = "2021"
-
-[lib]
-path = "lib.rs"
-
-[dependencies]
-{crate} = {{ version = "={version}", default-features = false }}
-
-[workspace]
-"""
-
-
-def call(command: Sequence[str | Path], cwd: Path | None = None, timeout: float = 3600) -> str:
-    """Run a command and return its stdout. On failure the error ends with its stderr."""
-    name = Path(command[0]).name
-    try:
-        done = subprocess.run(
-            command,
-            cwd=cwd,
-            timeout=timeout,
-            stdin=subprocess.DEVNULL,
-            capture_output=True,
-            check=False,
-        )
-    except subprocess.TimeoutExpired as error:
-        raise CorpusError(f"{name} ran for more than {timeout:g} s") from error
-    except OSError as error:
-        raise CorpusError(f"cannot run {name}: {error.strerror}") from error
-    if done.returncode != 0:
-        stderr = done.stderr.decode(errors="replace")
-        raise CorpusError(f"{name} exited with status {done.returncode}\n{stderr}".strip())
-    return done.stdout.decode(errors="replace")
-
-
-def cached(kind: str, key: object, make: Callable[[Path], object], suffix: str = "") -> Path:
-    """A file or folder that `make` writes once, however many processes want it."""
-    path = CACHE / kind / hashlib.sha256(repr(key).encode()).hexdigest()[:20]
-    path = path.with_suffix(suffix)
-    if not path.exists():
-        path.parent.mkdir(parents=True, exist_ok=True)
-        with path.with_suffix(".lock").open("w") as lock:
-            fcntl.flock(lock, fcntl.LOCK_EX)
-            if not path.exists():
-                with tempfile.TemporaryDirectory(dir=path.parent) as scratch:
-                    make(Path(scratch, "partial"))
-                    Path(scratch, "partial").rename(path)
-            path.with_suffix(".lock").unlink(missing_ok=True)
-    return path
 
 
 @dataclass(frozen=True)
@@ -95,35 +41,16 @@ def culprit_cc(culprit: str) -> Compiler:
     return Compiler([culprit, "cc"], repr((re.sub(r"/\S+", "", flags), settings, digest)))
 
 
-def crate_folder(program: Program) -> Path:
-    """Where cargo unpacked the program's crate. Nothing in the crate is run."""
-    version = program.version.partition("+")[0]
-    scratch = CACHE / "crates" / f"{program.crate}-{version}"
-    known = scratch / "location"
-    if known.exists() and Path(known.read_text(), "Cargo.toml").is_file():
-        return Path(known.read_text())
-    scratch.mkdir(parents=True, exist_ok=True)
-    (scratch / "lib.rs").touch()
-    (scratch / "Cargo.toml").write_text(MANIFEST.format(crate=program.crate, version=version))
-    metadata = json.loads(call(["cargo", "metadata", "--format-version", "1"], cwd=scratch))
-    for package in metadata["packages"]:
-        if (package["name"], package["version"].partition("+")[0]) == (program.crate, version):
-            folder = Path(package["manifest_path"]).parent
-            known.write_text(str(folder))
-            return folder
-    raise CorpusError(f"cargo did not provide {program.crate} {version}")
-
-
 def copy_sources(program: Program, src: Path) -> None:
     """Copy the library's C files, then the program's own (driver, config headers) over them."""
-    for origin in (crate_folder(program) / program.root, program.folder):
-        if not origin.is_dir():
-            raise CorpusError(f"no source folder {origin}")
+    for origin in (source_folder(program.release), *program.folders):
         for path in origin.rglob("*"):
             if path.suffix in SOURCE_SUFFIXES and path.is_file():
                 target = src / path.relative_to(origin)
                 target.parent.mkdir(parents=True, exist_ok=True)
                 shutil.copyfile(path, target)
+    if script := program.file("prepare.sh"):
+        call(["sh", script, source_folder(program.release)], cwd=src)
 
 
 def apply_edit(edit: Edit, src: Path) -> None:
@@ -138,10 +65,33 @@ def apply_edit(edit: Edit, src: Path) -> None:
     path.write_bytes(b"\n".join(lines))
 
 
+def apply_undo(undo: Undo, program: Program, src: Path) -> None:
+    if program.before is None:
+        raise CorpusError(f"{program.name} names no earlier release to undo a fix from")
+    lines = (src / undo.file).read_bytes().split(b"\n")
+    earlier = (source_folder(program.before) / undo.file).read_bytes().split(b"\n")
+    at, old = undo.at - 1, undo.old - 1
+    if not (0 <= at <= len(lines) - undo.drop and old + undo.take <= len(earlier)):
+        raise CorpusError(f"{undo} reaches outside the file")
+    lines[at : at + undo.drop] = earlier[old : old + undo.take]
+    (src / undo.file).write_bytes(b"\n".join(lines))
+
+
+def put_fault(case: Case, src: Path) -> set[str]:
+    """Returns the names of the files that it changed."""
+    for edit in case.edits:
+        apply_edit(edit, src)
+    # From the bottom up, since each moves the lines below it.
+    for undo in sorted(case.undo, key=lambda undo: -undo.at):
+        apply_undo(undo, case.program, src)
+    return {edit.file for edit in case.edits} | {undo.file for undo in case.undo}
+
+
 def pristine(program: Program) -> Path:
     """The unedited sources, in a folder that stays."""
-    own = [(path.name, path.read_bytes()) for path in sorted(program.folder.glob("*.[ch]"))]
-    key = (program.crate, program.version, program.root, own)
+    files = [path for folder in program.folders for path in sorted(folder.iterdir())]
+    files = [path for path in files if path.suffix in {*SOURCE_SUFFIXES, ".sh"}]
+    key = (program.release, [(path.name, path.read_bytes()) for path in files])
     return cached("sources", key, lambda folder: copy_sources(program, folder))
 
 
@@ -163,16 +113,19 @@ def build(
 ) -> Path:
     """Compile each file and link them as OUT/prog, as a makefile would, from OUT/src.
 
-    With a compiler whose objects are cached, only the edited files are compiled there.
+    With a compiler whose objects are cached, only the edited files are compiled there, and only
+    if OUT does not hold them already.
     """
     program, src = case.program, out / "src"
     original, units = pristine(program), translation_units(program)
-    edits = [] if fixed else case.edits
     shutil.copytree(original, src, dirs_exist_ok=True)
-    for edit in edits:
-        apply_edit(edit, src)
-    edited = {edit.file for edit in edits}
+    edited = set() if fixed else put_fault(case, src)
     flags = [*base_flags(case.sanitize), *program.cflags, *cflags]
+    stamp = out / "objects.stamp"
+    recipe = repr((compiler.version, flags, original, src, fixed, case.edits, case.undo))
+    is_current = compiler.version is not None and stamp.exists() and stamp.read_text() == recipe
+    if not is_current:
+        stamp.unlink(missing_ok=True)
 
     def compile_unit(unit: str) -> Path:
         def write(obj: Path, folder: Path = original) -> Path:
@@ -181,10 +134,12 @@ def build(
 
         # An edited file that is no unit is included by some.
         if compiler.version is None or unit in edited or not edited.issubset(units):
-            return write(out / (unit.replace("/", "_") + ".o"), src)
+            obj = out / (unit.replace("/", "_") + ".o")
+            return obj if is_current and obj.exists() else write(obj, src)
         return cached("objects", (compiler.version, flags, original, unit), write, ".o")
 
     objects = [compile_unit(unit) for unit in units]
+    stamp.write_text(recipe)
     link = [*compiler.command, *base_flags(case.sanitize), *ldflags]
     call([*link, *objects, "-o", out / "prog", *program.libs], cwd=src)
     return out / "prog"

@@ -63,9 +63,9 @@ def do_check(args: Args) -> None:
 
 def do_baseline(args: Args) -> None:
     for case in load_cases(args.root, args.id):
-        ranks = baseline.measure(case)
-        baseline.store(args.root, case, ranks)
-        print(f"{case.id}:", ", ".join(f"{n} {show(r)}" for n, r in ranks.items()), flush=True)
+        if ranks := baseline.measure(case, [args.kind] if args.kind else baseline.NAMES):
+            baseline.store(args.root, case, ranks)
+            print(f"{case.id}:", ", ".join(f"{n} {show(r)}" for n, r in ranks.items()), flush=True)
 
 
 def do_score(args: Args) -> None:
@@ -73,7 +73,18 @@ def do_score(args: Args) -> None:
 
 
 def do_evaluate(args: Args) -> None:
-    settings = Settings(args.mode, args.culprit, args.budget, args.runs, args.keep, args.confirm)
+    if args.reuse and not args.keep:
+        raise CorpusError("--reuse needs --keep DIR, where the programs are")
+    settings = Settings(
+        mode=args.mode,
+        culprit=args.culprit,
+        budget=args.budget,
+        runs=args.runs,
+        keep=args.keep,
+        confirm=args.confirm,
+        cflags=args.cflags,
+        reuse=args.reuse,
+    )
     evaluate(args.root, load_cases(args.root, args.only), settings, args.jobs)
 
 
@@ -130,6 +141,7 @@ def parser() -> argparse.ArgumentParser:
 
     sub = command("baseline", do_baseline, "measure baselines and store them in baseline.json")
     sub.add_argument("id", help="a case or a glob")
+    sub.add_argument("--kind", choices=baseline.NAMES, help="measure only this one")
 
     sub = command("score", do_score, "print the position of the fault in a JSON report")
     sub.add_argument("id")
@@ -143,6 +155,10 @@ def parser() -> argparse.ArgumentParser:
     sub.add_argument("--budget", default="30s", help="for each case in single mode")
     sub.add_argument("--runs", type=int, default=suite.SUITE_SIZE, help="the size of each suite")
     sub.add_argument("--keep", type=absolute, metavar="DIR", help="work in DIR/MODE/CASE")
+    sub.add_argument("--reuse", action="store_true", help="run the kept programs as they are")
+    sub.add_argument(
+        "--cflags", type=shlex.split, default=[], help="further compiler flags, as in --cflags=-O0"
+    )
     sub.add_argument("--no-confirm", dest="confirm", action="store_false", help="only rank a suite")
 
     sub = command("review", do_review, "rank the stores that evaluate kept, and check the claims")

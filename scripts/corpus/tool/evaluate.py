@@ -12,11 +12,12 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from . import baseline, suite
-from .build import build, call, culprit_cc
+from .build import build, culprit_cc
 from .model import Case, CorpusError
+from .process import call
 from .score import CUTOFFS, Rank, score_report, show, summary
 
-COLUMNS = {"suite": ("rank", "confirmed"), "single": ("diagnose",)}
+COLUMNS = {"suite": ("rank", "confirmed"), "single": ("diagnose",), "why": ("why",)}
 COMMAND_SECONDS = 900
 
 
@@ -28,6 +29,9 @@ class Settings:
     runs: int
     keep: Path | None
     confirm: bool
+    cflags: Sequence[str]
+    reuse: bool
+    """Whether a program in `keep` is run as it is, whatever built it."""
 
     @property
     def columns(self) -> list[str]:
@@ -35,7 +39,7 @@ class Settings:
 
 
 def applies(case: Case, mode: str) -> bool:
-    return case.has_suite if mode == "suite" else case.crashes
+    return {"suite": case.has_suite, "single": case.crashes, "why": True}[mode]
 
 
 def commands(case: Case, settings: Settings, prog: Path) -> Iterator[tuple[str, list[str | Path]]]:
@@ -45,9 +49,17 @@ def commands(case: Case, settings: Settings, prog: Path) -> Iterator[tuple[str, 
         search = ["--budget", settings.budget, "--seed", "1", "--format", "json"]
         yield "diagnose", ["diagnose", "--inputs", suite.failing_input(case), *search, *target]
         return
-    inputs = suite.inputs_folder(case.program, settings.runs)
-    expect = [] if case.crashes else ["--expect", str(suite.expected_folder(case, settings.runs))]
-    yield "", ["run", "--inputs", inputs, *expect, *target]
+    expect: list[str | Path] = []
+    if settings.mode == "why":
+        failing = suite.failing_input(case)
+        if not case.crashes:
+            expect = ["--expect", suite.right_outputs(case, [failing], settings.cflags)]
+        yield "why", ["why", "--format", "json", "--inputs", failing, *expect, *target]
+        return
+    paths = [suite.inputs_folder(case.program, settings.runs), *suite.added_inputs(case)]
+    if not case.crashes:
+        expect = ["--expect", suite.expected_folder(case, settings.runs, settings.cflags)]
+    yield "", ["run", *(f"--inputs={path}" for path in paths), *expect, *target]
     yield "rank", ["rank", "--format", "json"]
     if settings.confirm:
         yield "confirmed", ["confirm", "--format", "json"]
@@ -61,7 +73,9 @@ def evaluate_case(case: Case, settings: Settings) -> tuple[dict[str, Rank], floa
         work = settings.keep / settings.mode / case.id if settings.keep else Path(scratch)
         shutil.rmtree(work / "store", ignore_errors=True)
         try:
-            prog = build(case, culprit_cc(settings.culprit), work)
+            prog = work / "prog"
+            if not (settings.reuse and prog.exists()):
+                build(case, culprit_cc(settings.culprit), work, cflags=settings.cflags)
             steps = list(commands(case, settings, prog))
             started = time.monotonic()
             for column, (name, *arguments) in steps:
@@ -88,10 +102,10 @@ def cells(row: dict[str, Rank], columns: Sequence[str]) -> list[str]:
 def print_summaries(
     cases: Sequence[Case], rows: Sequence[dict[str, Rank]], columns: Sequence[str]
 ) -> None:
-    """One line for each origin, for each program, and for all."""
+    """One line for each group, for each program, and for all."""
     groups: dict[tuple[int, str], list[dict[str, Rank]]] = defaultdict(list)
     for case, row in zip(cases, rows, strict=True):
-        for group in enumerate([case.origin, case.program.name, "all"]):
+        for group in enumerate([case.group, case.program.name, "all"]):
             groups[group].append(row)
     print(f"\ntop-{'/'.join(map(str, CUTOFFS))}")
     width = max(len(name) for _, name in groups)
@@ -105,7 +119,8 @@ def evaluate(root: Path, cases: Sequence[Case], settings: Settings, jobs: int) -
     if not cases:
         raise CorpusError(f"none of these cases applies to {settings.mode} mode")
     baselines = baseline.load(root)
-    columns = [*settings.columns, *baseline.NAMES]
+    # Ochiai needs a suite, which `why` does not get.
+    columns = [*settings.columns, *(["stack"] if settings.mode == "why" else baseline.NAMES)]
     print_row(cases, "case", [*columns, "seconds"])
     rows = []
     with ThreadPoolExecutor(jobs) as pool:

@@ -10,8 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.optimize import minimize
 
-from .build import call
 from .model import Case, CorpusError, source_line
+from .process import call
 from .score import Rank, summary
 
 Floats = NDArray[np.float64]
@@ -47,7 +47,7 @@ class Sample:
     @property
     def library(self) -> str:
         """Old releases of a library are left out together with the new one."""
-        return self.case.program.name.partition("-")[0]
+        return self.case.program.release.package
 
 
 def read_sample(case: Case, mode: str, text: str, kind: str) -> tuple[dict[str, float], Sample]:
@@ -108,7 +108,7 @@ def print_ranks(title: str, samples: Sequence[Sample], ranks: Sequence[Rank]) ->
     groups: dict[str, list[Rank]] = {}
     for sample, rank in zip(samples, ranks, strict=True):
         is_upstream = sample.case.origin == "upstream"
-        groups.setdefault("upstream" if is_upstream else sample.mode, []).append(rank)
+        groups.setdefault(sample.case.group if is_upstream else sample.mode, []).append(rank)
     print(f"{title:<26}" + "  |  ".join(summary(name, groups[name]) for name in sorted(groups)))
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+from collections.abc import Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from pathlib import Path, PurePath
@@ -20,22 +21,44 @@ class CorpusError(Exception):
 
 
 @dataclass(frozen=True)
-class Program:
-    folder: Path
-    crate: str
+class Release:
+    """A library's source: the folder `root` of a registry package, or of an `archive` in it."""
+
+    registry: str
+    package: str
     version: str
+    archive: str | None
     root: str
+
+
+@dataclass(frozen=True)
+class Program:
+    folders: list[Path]
+    """That of the program which it is like, if any, then its own."""
+    release: Release
+    before: Release | None
     sources: list[str]
     cflags: list[str]
     libs: list[str]
 
     @property
     def name(self) -> str:
-        return self.folder.name
+        return self.folders[-1].name
 
-    @property
-    def generator(self) -> Path:
-        return self.folder / "inputs.py"
+    def file(self, name: str) -> Path | None:
+        """The program's file of that name, or else the one that it inherits."""
+        return next((f / name for f in reversed(self.folders) if (f / name).exists()), None)
+
+
+@dataclass(frozen=True)
+class Undo:
+    """`drop` lines from line `at` give way to `take` lines from line `old` of `before`."""
+
+    file: str
+    at: int
+    drop: int
+    old: int
+    take: int
 
 
 @dataclass(frozen=True)
@@ -58,6 +81,7 @@ class Case:
     sanitize: bool
     failing: Path | int
     """One failing input: a file, or an index into the program's suite."""
+    undo: Sequence[Undo] = ()
 
     @property
     def crashes(self) -> bool:
@@ -65,7 +89,20 @@ class Case:
 
     @property
     def has_suite(self) -> bool:
-        return self.program.generator.exists()
+        return self.program.file("inputs.py") is not None
+
+    @property
+    def has_fix(self) -> bool:
+        return bool(self.edits or self.undo)
+
+    @property
+    def group(self) -> str:
+        """The cases that it is counted with."""
+        if self.origin != "upstream":
+            return self.origin
+        if not self.undo:
+            return "old releases"
+        return "real crashes" if self.crashes else "real wrong output"
 
 
 def read_json(path: Path) -> Any:
@@ -79,13 +116,19 @@ def source_line(file: str, number: int | str) -> Line:
     return PurePath(file).name, int(number)
 
 
+def parse_release(data: dict[str, Any]) -> Release:
+    registry = "pypi" if "pypi" in data else "crate"
+    return Release(registry, data[registry], data["version"], data.get("archive"), data["root"])
+
+
 def load_program(folder: Path) -> Program:
-    data = read_json(folder / "program.json")
+    own = read_json(folder / "program.json")
+    like = [folder.with_name(own["like"])] if "like" in own else []
+    data = (read_json(like[0] / "program.json") if like else {}) | own
     return Program(
-        folder=folder,
-        crate=data["crate"],
-        version=data["version"],
-        root=data["root"],
+        folders=[*like, folder],
+        release=parse_release(own),
+        before=parse_release(own["before"]) if "before" in own else None,
         sources=data["sources"],
         cflags=data.get("cflags", []),
         libs=data.get("libs", []),
@@ -107,7 +150,8 @@ def parse_case(root: Path, data: dict[str, Any]) -> Case:
             program=load_program(root / "programs" / data["program"]),
             origin=data["origin"],
             fault=data["fault"],
-            edits=[Edit(**edit) for edit in data["edits"]],
+            edits=[Edit(**edit) for edit in data.get("edits", [])],
+            undo=[Undo(**undo) for undo in data.get("undo", [])],
             truth=frozenset(source_line(*entry.rsplit(":", 1)) for entry in data["truth"]),
             fails_by=data["fails_by"],
             sanitize=data["sanitize"],

@@ -10,8 +10,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from .build import call
 from .model import Case, CorpusError, source_line
+from .process import call
 from .score import Rank, score_report, summary
 
 METRICS = ("importance", "proximity", "increase", "cbi", "ochiai", "tarantula", "dstar")
@@ -73,7 +73,7 @@ def report(cases: Sequence[Case], kept: Path, culprit: str, metrics: Sequence[st
     with ThreadPoolExecutor(2) as pool:
         results = pool.map(lambda each: review(each[0], each[1], culprit, metrics), works)
         for (case, work), result in zip(works, results, strict=True):
-            groups[f"{work.parent.name}, {case.origin}"].append(result)
+            groups[f"{work.parent.name}, {case.group}"].append(result)
             if case.origin == "generated":
                 groups[f"{work.parent.name}, generated, {case.fault}"].append(result)
             claims[f"{work.parent.name}, {result.claim}"].append(result)

@@ -7,9 +7,10 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from . import suite
-from .build import Compiler, build, call
+from .build import Compiler, build
 from .evaluate import print_row
 from .model import Case
+from .process import call
 from .score import Rank, score_report, show
 
 
@@ -33,6 +34,8 @@ def positions(case: Case, culprit: str, rate: str, passes: Sequence[int]) -> lis
 def report(cases: Sequence[Case], culprit: str, rate: str, passes: Sequence[int]) -> None:
     # Software in the field has no sanitizer and no expected output.
     cases = [case for case in cases if case.has_suite and case.crashes and not case.sanitize]
+    # Sampling needs many failing runs, and a real bug may have one.
+    cases = [case for case in cases if not case.undo]
     print_row(cases, "case", ["whole", *(f"{each * suite.SUITE_SIZE:,}" for each in passes)])
     for case in cases:
         print_row(cases, case.id, [show(rank) for rank in positions(case, culprit, rate, passes)])

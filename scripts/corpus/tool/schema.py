@@ -14,9 +14,11 @@ from dataclasses import dataclass
 from enum import Enum
 from pathlib import Path
 
-from .build import CLANG, cached, call, pristine, translation_units
+from .build import CLANG, pristine, translation_units
+from .cache import cached
 from .model import CorpusError, Program
 from .mutations import Mutation
+from .process import call
 from .slots import Slot, Source
 
 SANITIZER_STATUS = 99

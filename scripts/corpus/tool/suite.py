@@ -6,12 +6,15 @@ import shutil
 import subprocess
 import sys
 import tempfile
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from .build import build, cached, call, plain_clang, pristine
+from .build import build, plain_clang, pristine
+from .cache import cached
 from .model import Case, CorpusError, Program
+from .packages import source_folder
+from .process import call
 
 SUITE_SIZE = 2000
 SEED = 1
@@ -46,18 +49,18 @@ def run(prog: Path, path: Path, env: Mapping[str, str] = QUIET) -> Outcome:
 
 def inputs_folder(program: Program, count: int = SUITE_SIZE) -> Path:
     """The program's generated inputs, kept in the cache."""
-    if not program.generator.exists():
+    if not (generator := program.file("inputs.py")):
         raise CorpusError(f"{program.name} has no inputs.py")
 
-    shared = program.folder.parent
+    shared = generator.parent.parent
 
     def generate(folder: Path) -> None:
         folder.mkdir()
         python = ["env", f"PYTHONPATH={shared}", sys.executable, "-B"]
-        call([*python, program.generator, folder, str(count), str(SEED)])
+        call([*python, generator, folder, str(count), str(SEED)], source_folder(program.release))
 
-    code = [path.read_bytes() for path in [program.generator, *sorted(shared.glob("*.py"))]]
-    return cached("inputs", (code, count), generate)
+    code = [path.read_bytes() for path in [generator, *sorted(shared.glob("*.py"))]]
+    return cached("inputs", (code, program.release, count), generate)
 
 
 def inputs(program: Program, count: int = SUITE_SIZE) -> list[Path]:
@@ -68,23 +71,47 @@ def failing_input(case: Case) -> Path:
     return case.failing if isinstance(case.failing, Path) else inputs(case.program)[case.failing]
 
 
-def expected_folder(case: Case, count: int = SUITE_SIZE) -> Path:
-    """Each input's right output, under its name, kept in the cache."""
+def added_inputs(case: Case) -> list[Path]:
+    """What a case adds to its program's suite, where a real bug may never show."""
+    return [failing_input(case)] if case.undo else []
+
+
+def case_inputs(case: Case, count: int = SUITE_SIZE) -> list[Path]:
+    return inputs(case.program, count) + added_inputs(case)
+
+
+def right_outputs(case: Case, paths: list[Path], cflags: Sequence[str] = ()) -> Path:
+    """A folder in the cache with each input's right output, under its name."""
 
     def record(folder: Path) -> None:
         folder.mkdir()
-        for path, output in fixed_outputs(case, inputs(case.program, count)).items():
+        for path, output in fixed_outputs(case, paths, cflags).items():
             (folder / path.name).write_bytes(output)
 
-    key = (pristine(case.program), case.program.cflags, inputs_folder(case.program, count))
+    contents = [(path.name, path.read_bytes()) for path in paths]
+    key = (pristine(case.program), [*case.program.cflags, *cflags], contents)
     return cached("expected", key, record)
 
 
-def fixed_outputs(case: Case, paths: list[Path]) -> dict[Path, bytes]:
+def expected_folder(case: Case, count: int = SUITE_SIZE, cflags: Sequence[str] = ()) -> Path:
+    """The right outputs of the case's whole suite."""
+    common = right_outputs(case, inputs(case.program, count), cflags)
+    if not added_inputs(case):
+        return common
+    added = right_outputs(case, added_inputs(case), cflags)
+
+    def join(folder: Path) -> None:
+        for part in (common, added):
+            shutil.copytree(part, folder, dirs_exist_ok=True)
+
+    return cached("expected", (common, added), join)
+
+
+def fixed_outputs(case: Case, paths: list[Path], cflags: Sequence[str] = ()) -> dict[Path, bytes]:
     """What the program prints without the fault. It must not crash on any input."""
     outputs = {}
     with tempfile.TemporaryDirectory() as work:
-        prog = build(case, plain_clang(), Path(work), fixed=True)
+        prog = build(case, plain_clang(), Path(work), fixed=True, cflags=cflags)
         for path in paths:
             outcome = run(prog, path)
             if outcome.crashed:
@@ -104,13 +131,15 @@ def write_suite(case: Case, out: Path, count: int = SUITE_SIZE) -> None:
     for name, folder in folders.items():
         shutil.rmtree(out / name, ignore_errors=True)
         shutil.copytree(folder, out / name)
+    for path in added_inputs(case):
+        shutil.copy(path, out / "inputs")
 
 
 def check(case: Case) -> str:
     """Run a case against the corpus's rules; return what was seen or raise."""
-    suite = inputs(case.program) if case.has_suite else []
+    suite = case_inputs(case) if case.has_suite else []
     single = [path for path in [failing_input(case)] if case.crashes or path.exists()]
-    expected = fixed_outputs(case, suite + single) if case.edits else {}
+    expected = fixed_outputs(case, suite + single) if case.has_fix else {}
     with tempfile.TemporaryDirectory() as work:
         prog = build(case, plain_clang(), Path(work))
         failed = {p for p in suite + single if fails(case, run(prog, p), expected.get(p))}
