@@ -13,50 +13,33 @@
 //! # Ok::<(), culprit_store::Error>(())
 //! ```
 //!
-//! The phases, each reading the results of those before it:
+//! The folders follow the data, and each imports only those before it:
 //!
-//! 1. `catalog` and `graph` pool the site tables; `census` picks the failures to study.
-//! 2. `tally` counts every predicate over all runs. This is the costly part.
+//! 1. `program` pools the site tables into one catalog and one dependence graph.
+//! 2. `runs` picks the failures to study and counts every predicate. This is the costly part.
 //! 3. `bugs` splits the failures by what explains them.
-//! 4. For each bug, `suspects` scores the predicates and `lines` the source lines, by `factors`.
-//! 5. `table`, `story` and `reading` make the [`report::Report`].
+//! 4. `score` orders each bug's predicates and source lines.
+//! 5. `plan` says what to force next.
+//! 6. `report` makes the [`report::Report`].
 //!
 //! The analyzer starts no process. All it ever writes is a copy of an input that a report names
 //! and that has no file of its own.
 
 #![forbid(unsafe_code)]
 
-mod analysis;
 mod bugs;
-mod catalog;
-mod census;
-mod diagnosis;
-mod evidence;
-mod experiment;
-mod factors;
-mod gauge;
-mod graph;
-mod lines;
-mod metric;
-mod origins;
-mod reading;
-mod repairs;
+mod plan;
+mod program;
 pub mod report;
-mod reproduction;
-mod scene;
-mod slice;
-mod statistics;
-mod story;
-mod study;
-mod suspects;
-mod table;
-mod tally;
-mod timeline;
-mod verdicts;
-mod warnings;
+mod runs;
+mod score;
 
-pub use analysis::{FactorRow, FactorTable, Options, Wanted, analyze, explain, plan_experiments};
-pub use census::{Signature, describe_failure};
+pub use bugs::falloff::Falloff;
 pub use culprit_store::{Error, Result};
-pub use experiment::{Experiment, Plan};
-pub use metric::{Falloff, Metric};
+pub use plan::choice::{Wanted, plan_experiments};
+pub use plan::experiment::{Experiment, Plan};
+pub use report::assemble::analyze;
+pub use runs::signature::{Signature, describe_failure};
+pub use score::factor_table::{FactorRow, FactorTable, explain};
+pub use score::metric::Metric;
+pub use score::options::Options;

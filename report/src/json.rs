@@ -8,7 +8,8 @@ use culprit_store::Location;
 use serde_json::{Value, json};
 
 use crate::breakpoint::Breakpoint;
-use crate::{Context, shell, story};
+use crate::context::Context;
+use crate::{shell, story};
 
 const VERSION: u32 = 1;
 

@@ -8,6 +8,7 @@
 #![forbid(unsafe_code)]
 
 mod breakpoint;
+mod context;
 mod escape;
 mod html;
 mod json;
@@ -20,18 +21,10 @@ mod text;
 mod tokens;
 mod wording;
 
-use std::path::PathBuf;
-
+pub use context::Context;
 pub use escape::printable;
 pub use html::html;
 pub use json::json;
 pub use sarif::sarif;
 pub use sources::{Remap, Sources};
 pub use text::text;
-
-/// What a report is rendered against.
-pub struct Context {
-    pub sources: Sources,
-    /// Where the reader is. Commands are written to be run from here.
-    pub directory: PathBuf,
-}

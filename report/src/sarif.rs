@@ -8,7 +8,7 @@ use culprit_store::Location;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_encode};
 use serde_json::{Value, json};
 
-use crate::Context;
+use crate::context::Context;
 use crate::escape::printable;
 use crate::sources::normalised;
 use crate::span::{self, Extent};

@@ -8,9 +8,10 @@ use culprit_format::sites::PredicateId;
 use culprit_store::{Frame, Location};
 
 use crate::breakpoint::Breakpoint;
+use crate::context::Context;
+use crate::shell;
 use crate::span::Extent;
 use crate::wording::{self, count, mention, place, some_of};
-use crate::{Context, shell};
 
 const ORIGINS_SHOWN: usize = 3;
 /// More would push the condition off the first screen.

@@ -11,7 +11,7 @@ use minijinja::value::Serde;
 use minijinja::{Environment, UndefinedBehavior};
 use serde_json::{Value, json};
 
-use crate::Context;
+use crate::context::Context;
 use crate::escape::printable;
 use crate::story::{self, Body, Story};
 use crate::wording::{self, mention, place};

@@ -6,7 +6,7 @@ mod page;
 use culprit_analyzer::report::{RankedPredicate, Report, Verdict};
 use textwrap::core::display_width;
 
-use crate::Context;
+use crate::context::Context;
 use crate::escape::printable;
 use crate::sources::display;
 use crate::story::{self, Body, Mark, Story};

@@ -1,0 +1,6 @@
+//! Which experiments to try next.
+
+pub mod choice;
+pub mod experiment;
+pub mod forces;
+pub mod repairs;

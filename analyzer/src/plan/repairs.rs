@@ -1,0 +1,34 @@
+//! Which repairs to try on a bug's leading lines.
+
+use culprit_format::sites::Shape;
+use culprit_store::Change;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::score::ranked_bug::RankedBug;
+
+const OF_VALUES: [Change; 4] =
+    [Change::Increment, Change::Decrement, Change::Double, Change::Halve];
+/// A macro can put hundreds of sites on one line. Those with the best predicates are tried.
+const MOST_PER_LINE: usize = 32;
+
+/// The repairs of so many leading lines, each as the line's rank, a predicate and its change.
+pub fn candidates(ranked: &RankedBug, lines: usize) -> Vec<(usize, u32, Change)> {
+    let catalog = &ranked.counted().catalog;
+    let ranks: FxHashMap<_, _> =
+        ranked.lines.iter().take(lines).map(|scored| scored.line).zip(0..).collect();
+    let mut by_rank = vec![Vec::new(); ranks.len()];
+    let mut seen_sites = FxHashSet::default();
+    for scored in &ranked.predicates {
+        let predicate = scored.condition().predicate;
+        let site = catalog.site_of(predicate);
+        let Some(&rank) = ranks.get(&site.line) else { continue };
+        let changes: &[Change] = match (&site.table.shape, seen_sites.insert(site.first_atom)) {
+            (Shape::Value { .. }, true) => &OF_VALUES,
+            (Shape::Value { .. }, false) => &[],
+            (Shape::Test(_) | Shape::Comparison { .. }, true) => &[Change::Falsify, Change::Invert],
+            _ => &[Change::Falsify],
+        };
+        by_rank[rank].extend(changes.iter().map(|&change| (rank, predicate, change)));
+    }
+    by_rank.into_iter().flat_map(|line| line.into_iter().take(MOST_PER_LINE)).collect()
+}

@@ -1,0 +1,4 @@
+//! What the code is: sites, functions and the static dependence graph.
+
+pub mod catalog;
+pub mod graph;

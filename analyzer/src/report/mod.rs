@@ -1,0 +1,20 @@
+//! The analyzer's answer: one value from which every format is rendered.
+
+pub(crate) mod assemble;
+mod phrases;
+mod predicate_table;
+mod reading_list;
+mod reproduction;
+mod story;
+mod value;
+mod warnings;
+
+pub use culprit_store::Trial;
+pub use value::{
+    Bug, Counts, Example, FoundRepair, Neighbours, RankedPredicate, Report, Reproduction,
+    SourceVersion, Suspect, ValueBin, ValueOrigin, ValueSpread,
+};
+
+pub use crate::runs::endings::RunCounts;
+pub use crate::runs::verdict::Verdict;
+pub use crate::score::confidence::Confidence;

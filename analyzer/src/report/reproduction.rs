@@ -1,0 +1,48 @@
+//! The command that makes a stored run happen again.
+
+use std::path::PathBuf;
+
+use culprit_store::{Input, Run, Snapshot};
+
+use crate::report::value::Reproduction;
+
+pub fn reproduction(run: &Run, snapshot: &Snapshot) -> Option<Reproduction> {
+    let replay = run.replay.as_ref()?;
+    let invocation = snapshot.invocation(replay.invocation)?;
+    let (directory, env) = (invocation.directory.clone(), replay.case.env.clone());
+    if let Some(build) = &invocation.ctest {
+        let name = format!(
+            "^{}$",
+            run.name.replace(['.', '+', '*', '?', '(', ')', '[', ']', '\\', '|'], ".")
+        );
+        let command =
+            vec!["ctest".into(), "--test-dir".into(), build.into(), "-R".into(), name.into()];
+        return Some(Reproduction { directory, env, command, stdin: None });
+    }
+    let input = match &replay.case.input {
+        Some(input) => Some(file_with(input, snapshot)?),
+        None => None,
+    };
+    let mut command: Vec<_> = invocation.command.iter().chain(&replay.case.args).cloned().collect();
+    let mut stdin = input.clone();
+    for word in &mut command {
+        if let Some((text, path)) =
+            word.to_str().filter(|text| text.contains("@@")).zip(input.as_ref())
+        {
+            let pieces: Vec<_> = text.split("@@").map(std::ffi::OsStr::new).collect();
+            *word = pieces.join(path.as_os_str());
+            stdin = None;
+        }
+    }
+    Some(Reproduction { directory, env, command, stdin })
+}
+
+/// The user's own file if it is still there, or else a copy made from the store.
+fn file_with(input: &Input, snapshot: &Snapshot) -> Option<PathBuf> {
+    let is_intact = |path: &&PathBuf| path.metadata().is_ok_and(|file| file.len() == input.length);
+    let copy = || {
+        let name = input.path.as_deref().unwrap_or("input".as_ref()).to_string_lossy();
+        snapshot.store().save_input(&name, &snapshot.input(input).ok()?).ok()
+    };
+    input.path.as_ref().filter(is_intact).cloned().or_else(copy)
+}

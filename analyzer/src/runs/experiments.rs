@@ -1,0 +1,63 @@
+//! Matches stored verdicts and repairs with the bugs that they were reached on.
+
+use culprit_format::sites::PredicateId;
+use culprit_store::{Change, Finding, RunId, StoredVerdict};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::runs::counted::{Cohort, CountedRuns};
+use crate::runs::repair::Repair;
+use crate::runs::verdict::Verdict;
+
+pub struct StoredExperiments<'a> {
+    /// Oldest first.
+    by_predicate: FxHashMap<PredicateId, Vec<&'a StoredVerdict>>,
+}
+
+impl<'a> StoredExperiments<'a> {
+    pub fn new(stored: &'a [StoredVerdict]) -> Self {
+        let mut by_predicate: FxHashMap<_, Vec<_>> = FxHashMap::default();
+        stored
+            .iter()
+            .for_each(|verdict| by_predicate.entry(verdict.predicate).or_default().push(verdict));
+        Self { by_predicate }
+    }
+
+    /// The verdicts, by predicate, and the repairs. Of several answers to one question it takes
+    /// the one reached on most of this cohort's runs, or the latest. A run belongs to one build,
+    /// so an answer about another build never applies.
+    pub fn on(
+        &self,
+        counted: &CountedRuns,
+        cohort: &Cohort,
+    ) -> (FxHashMap<u32, Verdict>, Vec<Repair>) {
+        let runs: FxHashSet<RunId> = cohort
+            .members
+            .iter()
+            .map(|failure| counted.endings.failures[failure].record.run.id)
+            .collect();
+        let (mut verdicts, mut repairs) = (FxHashMap::default(), Vec::new());
+        for (entry, predicate) in counted.catalog.predicates.iter().zip(0..) {
+            let mut best: FxHashMap<Option<Change>, (usize, &StoredVerdict)> = FxHashMap::default();
+            for &stored in self.by_predicate.get(&entry.table.id).into_iter().flatten() {
+                let shared = stored.failing_runs.iter().filter(|run| runs.contains(run)).count();
+                if shared >= best.get(&stored.change()).map_or(1, |&(most, _)| most) {
+                    best.insert(stored.change(), (shared, stored));
+                }
+            }
+            for (_, &StoredVerdict { ref finding, trial, .. }) in best.into_values() {
+                let verdict = match finding {
+                    Finding::Cause => Verdict::Cause(trial),
+                    Finding::Gate => Verdict::Gate(trial),
+                    Finding::Bystander => Verdict::Bystander(trial),
+                    Finding::Untested(why) => Verdict::Untested(Some(why.clone())),
+                    &Finding::Repair(change) => {
+                        repairs.push(Repair { predicate, trial, change });
+                        continue;
+                    }
+                };
+                verdicts.insert(predicate, verdict);
+            }
+        }
+        (verdicts, repairs)
+    }
+}

@@ -1,0 +1,13 @@
+//! What was counted in the runs, and what the stored experiments showed.
+
+pub mod count;
+pub mod counted;
+pub mod counting;
+pub mod endings;
+pub mod experiments;
+pub mod histogram;
+pub mod repair;
+pub mod signature;
+pub mod split;
+pub mod timeline;
+pub mod verdict;

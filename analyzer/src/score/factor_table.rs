@@ -1,0 +1,55 @@
+//! The factors behind a ranking, laid open for fitting their weights.
+
+use culprit_store::{Location, Result, Snapshot};
+
+use crate::runs::counted::CountedRuns;
+use crate::runs::experiments::StoredExperiments;
+use crate::score::factors::{Factor, LineFactor, PredicateFactor};
+use crate::score::options::Options;
+use crate::score::ranked_bug::rank_bugs;
+
+/// The factors of every predicate, or of every line.
+#[derive(Clone, Debug)]
+pub struct FactorTable {
+    /// The factors' names and present weights.
+    pub factors: Vec<(&'static str, f64)>,
+    /// Best first.
+    pub rows: Vec<FactorRow>,
+}
+
+/// One predicate or line.
+#[derive(Clone, Debug)]
+pub struct FactorRow {
+    /// Where it is.
+    pub location: Location,
+    /// The log of each factor.
+    pub logs: Vec<f64>,
+}
+
+/// The factors of the predicates, then of the lines, with all failures taken as one bug.
+pub fn explain(snapshot: &Snapshot, options: &Options) -> Result<Option<[FactorTable; 2]>> {
+    fn names<F: Factor>() -> Vec<(&'static str, f64)> {
+        F::ALL.iter().map(|factor| (factor.name(), factor.weight())).collect()
+    }
+    let counted = CountedRuns::of(snapshot)?;
+    let catalog = &counted.catalog;
+    let cohorts = Some(counted.reported_failures()).filter(|cohort| !cohort.members.is_empty());
+    let experiments = StoredExperiments::new(snapshot.verdicts());
+    let Some(ranked) =
+        rank_bugs(&counted, cohorts.into_iter().collect(), &experiments, options.falloff).pop()
+    else {
+        return Ok(None);
+    };
+    let predicates = ranked.predicates.into_iter().map(|scored| {
+        let site = catalog.site_of(scored.condition().predicate);
+        FactorRow { location: catalog.location_of(site), logs: scored.factors }
+    });
+    let lines = (ranked.lines.into_iter()).map(|scored| FactorRow {
+        location: catalog.location(scored.line, 0, scored.function),
+        logs: scored.factors,
+    });
+    Ok(Some([
+        FactorTable { factors: names::<PredicateFactor>(), rows: predicates.collect() },
+        FactorTable { factors: names::<LineFactor>(), rows: lines.collect() },
+    ]))
+}

@@ -1,0 +1,11 @@
+//! The order of each bug's predicates and lines: the named metrics, the factors and their weights.
+
+pub mod confidence;
+pub mod factor_table;
+pub mod factors;
+pub mod lines;
+pub mod metric;
+pub mod options;
+pub mod origins;
+pub mod predicates;
+pub mod ranked_bug;

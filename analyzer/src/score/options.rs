@@ -1,0 +1,30 @@
+//! The choices that a caller has in ranking.
+
+use culprit_format::sites::PredicateId;
+
+use crate::bugs::falloff::Falloff;
+use crate::score::metric::Metric;
+
+/// How to rank.
+#[derive(Clone, Debug)]
+pub struct Options {
+    /// What orders the predicates.
+    pub metric: Metric,
+    /// How many predicates to list; 0 lists every one that was ever true.
+    pub top: usize,
+    /// Predicates to list wherever they rank.
+    pub include: Vec<PredicateId>,
+    /// How much distance from the crash counts.
+    pub falloff: Falloff,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Self {
+            metric: Metric::default(),
+            top: 10,
+            include: Vec::new(),
+            falloff: Falloff::default(),
+        }
+    }
+}
