@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use culprit_format::names::{DEFAULT_STORE, STORE_VARIABLE};
-use culprit_store::{FailureRule, Selection, Store};
+use culprit_store::{FailureRule, Selection, Snapshot, Store};
 
 #[derive(clap::Args)]
 pub struct StoreOption {
@@ -63,5 +63,51 @@ impl SelectionOptions {
             binaries: self.binary.clone(),
             ..Selection::default()
         }
+    }
+}
+
+/// For a command that adds runs, and so may change the rule by which the store judges them.
+#[derive(clap::Args)]
+pub struct JudgedStore {
+    #[command(flatten)]
+    store: StoreOption,
+    #[command(flatten)]
+    fail_on: FailOnOption,
+}
+
+impl JudgedStore {
+    pub fn path(&self) -> PathBuf {
+        self.store.path()
+    }
+
+    pub fn open(&self) -> anyhow::Result<Store> {
+        let store = self.store.open()?;
+        if let Some(rule) = self.fail_on.rule() {
+            store.set_rule(rule)?;
+        }
+        Ok(store)
+    }
+}
+
+/// For a command that reads runs. Its rule holds for that command alone.
+#[derive(clap::Args)]
+pub struct StoredRuns {
+    #[command(flatten)]
+    judged: JudgedStore,
+    #[command(flatten)]
+    selection: SelectionOptions,
+}
+
+impl StoredRuns {
+    pub fn store(&self) -> anyhow::Result<Store> {
+        self.judged.store.open()
+    }
+
+    pub fn selection(&self) -> Selection {
+        Selection { rule: self.judged.fail_on.rule(), ..self.selection.selection() }
+    }
+
+    pub fn snapshot(&self) -> anyhow::Result<Snapshot> {
+        Ok(self.store()?.snapshot(&self.selection())?)
     }
 }

@@ -2,7 +2,8 @@
 //!
 //! A [`Suite`] turns what the user named into an invocation and its cases. An [`Executor`] runs one
 //! [`Job`] at a time and returns its judged record; a [`Pool`] spreads jobs over several. A
-//! [`Replayer`] turns stored runs back into cases.
+//! [`Replayer`] turns stored runs back into cases. An [`investigation::Investigation`] puts them
+//! together, from a failing case to a report.
 
 mod case;
 pub mod confirm;
@@ -10,6 +11,7 @@ mod ctest;
 mod error;
 mod execute;
 pub mod explore;
+pub mod investigation;
 mod pool;
 mod program;
 mod replay;

@@ -1,11 +1,12 @@
 //! Running many jobs at once.
 
+use std::num::NonZeroUsize;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::thread;
 
 use culprit_store::{Invocation, Modules};
 
-use crate::{Error, Executor, Options, Result, Stop};
+use crate::{Error, Executor, Options, Result, Stop, Suite};
 
 /// One [`Executor`] for each worker.
 pub struct Pool {
@@ -31,6 +32,12 @@ impl Pool {
             Some(_) => 1,
             None => thread::available_parallelism().map_or(1, usize::from),
         }
+    }
+
+    /// How many workers to run a suite's cases with, if the user `asked` for so many.
+    pub fn workers_for(suite: &Suite, asked: Option<NonZeroUsize>) -> usize {
+        let asked = asked.map_or_else(|| Self::default_workers(&suite.invocation), usize::from);
+        if suite.independent { asked } else { 1 }
     }
 
     pub fn workers(&self) -> usize {

@@ -2,26 +2,25 @@
 //! small repairs on them.
 
 mod bench;
+mod checker;
 mod repair;
 mod rig;
 mod witnesses;
 mod work;
 
 use std::ffi::OsString;
-use std::sync::atomic::{AtomicBool, Ordering};
 
-use culprit_analyzer::{Experiment, Plan, Signature};
-use culprit_store::{Finding, Modules, Outcome, Run, Snapshot, StoredVerdict, Trial};
+use culprit_analyzer::{Experiment, Plan};
+use culprit_store::{Finding, Modules, Run, Snapshot, StoredVerdict, Trial};
 
-use self::bench::{Bench, FAILING_TRIED, Specimen};
+use self::bench::{Bench, Specimen};
+use self::checker::{Checker, spread};
 use self::repair::RepairTrial;
 use self::rig::{Rig, share_out};
-use self::witnesses::{Witness, Witnesses};
+use self::witnesses::{Witnesses, input_digest, is_passing_case};
 use self::work::Work;
-use crate::{Error, Execution, Options, Replayer, Result, Suite, Target};
+use crate::{Error, Options, Replayer, Result};
 
-/// More failures than are tried stand by, for predicates that hold in only some.
-const FAILING_CHECKED: usize = 2 * FAILING_TRIED;
 const PASSING_TRIED: usize = 8;
 
 /// How to rerun the cases.
@@ -62,7 +61,7 @@ pub fn confirm(
     };
     let mut rigs: Vec<_> =
         (0..workers.max(1)).map(|_| Rig::new(&modules, &settings.options)).collect();
-    let checker = Checker { snapshot, replayer, settings, rebuilt: AtomicBool::new(false) };
+    let checker = Checker::new(snapshot, replayer, settings.command);
 
     let mut passing: Vec<&Run> = runs.iter().filter(|run| is_passing_case(snapshot, run)).collect();
     passing.sort_by_cached_key(|run| (input_digest(run), &run.name));
@@ -80,8 +79,8 @@ pub fn confirm(
         };
         benches.push(Bench { failing, passing: &passing, work: &work, rule: snapshot.rule() });
     }
-    let rebuilt = checker.rebuilt.load(Ordering::Relaxed)
-        && benches.iter().all(|bench| bench.failing.is_empty());
+    let rebuilt =
+        checker.saw_another_build() && benches.iter().all(|bench| bench.failing.is_empty());
     if rebuilt {
         return Ok(Confirmation { rebuilt, ..Confirmation::default() });
     }
@@ -141,87 +140,4 @@ fn judge(
     };
     let tried = bench.failing.iter().map(|&(index, _)| index);
     Ok((finding, trial, tried.chain(bench.failing.is_empty().then_some(0)).collect()))
-}
-
-/// Finds the stored runs that still run as they did.
-struct Checker<'a> {
-    snapshot: &'a Snapshot,
-    replayer: Replayer<'a>,
-    settings: &'a Settings<'a>,
-    rebuilt: AtomicBool,
-}
-
-impl Checker<'_> {
-    fn is_as_stored(&self, run: &Run, execution: &Execution) -> bool {
-        let (rule, again) = (self.snapshot.rule(), &execution.record);
-        if !again.units.iter().all(|unit| self.snapshot.units().contains_key(&unit.unit)) {
-            self.rebuilt.store(true, Ordering::Relaxed);
-            return false;
-        }
-        rule.judge(&again.run) == rule.judge(run)
-            && (rule.judge(run) == Outcome::Passing
-                || Signature::of(&again.run) == Signature::of(run))
-    }
-
-    fn specimen(&self, rig: &mut Rig, run: &Run) -> Result<Option<Specimen>> {
-        let (invocation, case) = (self.replayer.invocation(run)?, self.replayer.case(run)?);
-        Specimen::check(rig, invocation, case, |execution| self.is_as_stored(run, execution))
-    }
-
-    fn witness<'w>(&self, rig: &mut Rig, witness: &'w Witness) -> Result<Option<&'w Specimen>> {
-        if witness.specimen.get().is_none() {
-            // Another worker may have checked it meanwhile, and either answer will do.
-            let _ = witness.specimen.set(self.specimen(rig, &witness.run)?);
-        }
-        Ok(witness.specimen.get().and_then(Option::as_ref))
-    }
-
-    fn specimens(&self, rigs: &mut [Rig], runs: &[&Run]) -> Result<Vec<(usize, Specimen)>> {
-        let checked = share_out(rigs, runs, |rig, run| self.specimen(rig, run))?;
-        Ok(checked.into_iter().filter_map(|(index, specimen)| Some((index, specimen?))).collect())
-    }
-
-    /// A bug's reliable failures, each with its index in the plan.
-    fn failures(&self, rigs: &mut [Rig], plan: &Plan) -> Result<Vec<(usize, Specimen)>> {
-        let replayable: Vec<usize> = (0..plan.failures.len())
-            .filter(|&index| plan.failures[index].replay.is_some())
-            .collect();
-        if replayable.is_empty() && !self.settings.command.is_empty() {
-            // The runs came from the field, so the command has to fail by itself.
-            let suite =
-                Suite::new(&Target { command: self.settings.command.into(), ..Target::default() })?;
-            let as_stored = |execution: &Execution| self.is_as_stored(&plan.failures[0], execution);
-            let specimen =
-                Specimen::check(&mut rigs[0], suite.invocation, suite.cases[0].load()?, as_stored)?;
-            return Ok(specimen.map(|specimen| (0, specimen)).into_iter().collect());
-        }
-        // Every other one first, so that the first few differ as much as they can.
-        let mut chosen = spread(&replayable, FAILING_CHECKED);
-        chosen = [0, 2, 1, 3]
-            .iter()
-            .flat_map(|&start| chosen.iter().copied().skip(start).step_by(4))
-            .collect();
-        let runs: Vec<&Run> = chosen.iter().map(|&index| &plan.failures[index]).collect();
-        Ok(self
-            .specimens(rigs, &runs)?
-            .into_iter()
-            .map(|(nth, specimen)| (chosen[nth], specimen))
-            .collect())
-    }
-}
-
-/// At most `count` of the items, evenly spaced from the first.
-fn spread<T: Copy>(items: &[T], count: usize) -> Vec<T> {
-    let count = count.min(items.len());
-    (0..count).map(|nth| items[nth * items.len() / count]).collect()
-}
-
-fn is_passing_case(snapshot: &Snapshot, run: &Run) -> bool {
-    run.replay.is_some()
-        && !run.modules.is_empty()
-        && snapshot.rule().judge(run) == Outcome::Passing
-}
-
-fn input_digest(run: &Run) -> Option<u128> {
-    Some(run.replay.as_ref()?.case.input.as_ref()?.digest)
 }

@@ -6,8 +6,8 @@ use culprit_analyzer::Experiment;
 use culprit_format::control::Force;
 use culprit_store::{Outcome, Trial};
 
-use super::Checker;
 use super::bench::{Bench, FAILING_TRIED, Specimen};
+use super::checker::Checker;
 use super::rig::Rig;
 use super::witnesses::Witnesses;
 use crate::Result;

@@ -3,11 +3,10 @@
 use std::sync::OnceLock;
 
 use culprit_analyzer::{Experiment, Plan};
-use culprit_store::{Run, Snapshot, UnitId};
+use culprit_store::{Outcome, Run, Snapshot, UnitId};
 use rustc_hash::FxHashMap;
 
 use super::bench::Specimen;
-use super::{input_digest, is_passing_case};
 use crate::Result;
 
 /// How many are sought for each repair.
@@ -71,4 +70,14 @@ fn keep_first(found: &mut Vec<usize>, all: &[Witness]) {
     found.sort_unstable_by_key(|&index| (input_digest(&all[index].run), index));
     found.dedup();
     found.truncate(WANTED);
+}
+
+pub fn is_passing_case(snapshot: &Snapshot, run: &Run) -> bool {
+    run.replay.is_some()
+        && !run.modules.is_empty()
+        && snapshot.rule().judge(run) == Outcome::Passing
+}
+
+pub fn input_digest(run: &Run) -> Option<u128> {
+    Some(run.replay.as_ref()?.case.input.as_ref()?.digest)
 }

@@ -11,12 +11,12 @@ use std::process::ExitCode;
 
 use anyhow::Context;
 use culprit_report::printable;
-use culprit_store::{Bits, Selection, SiteIndex, Snapshot};
+use culprit_store::{Bits, SiteIndex, Snapshot};
 
 use self::rows::{Numbering, OBSERVATIONS, PREDICATES, RUNS};
 use self::table::Table;
 use crate::listing::{counted, warn};
-use crate::options::{FailOnOption, SelectionOptions, StoreOption};
+use crate::options::StoredRuns;
 
 /// Write the runs, predicates and observations as Parquet
 #[derive(clap::Args)]
@@ -26,16 +26,11 @@ pub struct Arguments {
     #[arg(long, value_name = "DIR")]
     to: PathBuf,
     #[command(flatten)]
-    store: StoreOption,
-    #[command(flatten)]
-    fail_on: FailOnOption,
-    #[command(flatten)]
-    selection: SelectionOptions,
+    runs: StoredRuns,
 }
 
 pub fn execute(arguments: Arguments) -> anyhow::Result<ExitCode> {
-    let selection = Selection { rule: arguments.fail_on.rule(), ..arguments.selection.selection() };
-    let snapshot = arguments.store.open()?.snapshot(&selection)?;
+    let snapshot = arguments.runs.snapshot()?;
     warn(snapshot.warnings());
     let folder = printable(&arguments.to.to_string_lossy());
     let [runs, predicates, observations] = export(&snapshot, &arguments.to)

@@ -14,7 +14,7 @@ use culprit_store::{FailureRule, Modules, Store};
 
 use self::target::{TargetOptions, WorkerOptions, stop_on_interrupt};
 use crate::listing::{counted, warn};
-use crate::options::{FailOnOption, StoreOption};
+use crate::options::JudgedStore;
 
 /// Run a command once for each input, case or CTest test, and store the runs
 #[derive(clap::Args)]
@@ -25,9 +25,7 @@ use crate::options::{FailOnOption, StoreOption};
   culprit run --ctest build/")]
 pub struct Arguments {
     #[command(flatten)]
-    store: StoreOption,
-    #[command(flatten)]
-    fail_on: FailOnOption,
+    store: JudgedStore,
     #[command(flatten)]
     target: TargetOptions,
     #[command(flatten)]
@@ -36,11 +34,8 @@ pub struct Arguments {
 
 pub fn execute(arguments: Arguments) -> anyhow::Result<ExitCode> {
     let started = Instant::now();
+    let suite = arguments.target.suite(&arguments.store.path())?;
     let store = arguments.store.open()?;
-    let suite = arguments.target.suite(store.path())?;
-    if let Some(rule) = arguments.fail_on.rule() {
-        store.set_rule(rule)?;
-    }
     let rule = store.rule()?;
     let stop = stop_on_interrupt()?;
     let tally = store_runs(&store, &suite, &arguments.workers, rule, &stop)?;

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use anyhow::Context;
+use culprit_runner::investigation::Settings;
 use culprit_runner::{Options, Pool, Shard, Stop, Suite, Target};
 use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
 
@@ -52,7 +53,11 @@ pub struct TargetOptions {
 
 impl TargetOptions {
     pub fn suite(&self, store: &Path) -> culprit_runner::Result<Suite> {
-        Suite::new(&Target {
+        Suite::new(&Target { store: Some(store.into()), ..self.target() })
+    }
+
+    pub fn target(&self) -> Target {
+        Target {
             command: self.command.clone(),
             inputs: self.inputs.clone(),
             cases: self.cases.clone(),
@@ -62,8 +67,8 @@ impl TargetOptions {
             directory: self.cwd.clone(),
             timeout: self.timeout,
             shard: self.shard,
-            store: Some(store.into()),
-        })
+            store: None,
+        }
     }
 }
 
@@ -82,12 +87,19 @@ pub struct WorkerOptions {
 impl WorkerOptions {
     /// How many workers to run a suite's cases with.
     pub fn count(&self, suite: &Suite) -> usize {
-        let asked = self.jobs.map_or_else(|| Pool::default_workers(&suite.invocation), usize::from);
-        if suite.independent { asked } else { 1 }
+        Pool::workers_for(suite, self.jobs)
     }
 
     pub fn options(&self, stop: &Stop) -> Options {
         Options { fork_server: !self.no_fork_server, stop: stop.clone(), ..Options::default() }
+    }
+
+    /// For an investigation that Ctrl-C ends early.
+    pub fn settings(&self, budget: Option<Duration>) -> anyhow::Result<Settings> {
+        let mut settings = Settings::default();
+        (settings.budget, settings.workers) = (budget, self.jobs);
+        settings.options = self.options(&stop_on_interrupt()?);
+        Ok(settings)
     }
 }
 

@@ -11,7 +11,7 @@ use serde::Serialize;
 
 use self::summary::Summary;
 use crate::listing::{FormatOption, JSON_VERSION, Listing, counted, warn};
-use crate::options::{FailOnOption, SelectionOptions, StoreOption};
+use crate::options::StoredRuns;
 
 /// List the stored runs, or show what held in one
 #[derive(clap::Args)]
@@ -20,11 +20,7 @@ pub struct Arguments {
     /// The start of a run's id, or its whole name
     id: Option<String>,
     #[command(flatten)]
-    store: StoreOption,
-    #[command(flatten)]
-    fail_on: FailOnOption,
-    #[command(flatten)]
-    selection: SelectionOptions,
+    runs: StoredRuns,
     #[command(flatten)]
     format: FormatOption,
 }
@@ -36,9 +32,8 @@ struct Runs<'a> {
 }
 
 pub fn execute(arguments: Arguments) -> anyhow::Result<ExitCode> {
-    let rule = arguments.fail_on.rule();
-    let selection = Selection { every_build: true, rule, ..arguments.selection.selection() };
-    let snapshot = arguments.store.open()?.snapshot(&selection)?;
+    let selection = Selection { every_build: true, ..arguments.runs.selection() };
+    let snapshot = arguments.runs.store()?.snapshot(&selection)?;
     warn(snapshot.warnings());
     match &arguments.id {
         Some(wanted) => detail::show(&snapshot, wanted, &arguments.format)?,
