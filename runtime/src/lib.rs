@@ -1,53 +1,56 @@
 //! The guest library that records a run of an instrumented program.
 //!
-//! Every executable and shared library links its own hidden copy, entered through [`exports`]. The
-//! copies agree on one [`owner`], which keeps the [`dump`] and does all the work for the process.
+//! Every executable and shared library links its own hidden copy. The copies agree on one owner,
+//! which keeps the dump and does all the work for the process.
 //!
-//! The runtime is a guest in a broken process, and obeys these rules:
+//! # Layers
+//!
+//! Each uses only those before it, and no files import each other in a circle.
+//!
+//! | Layer | What belongs there |
+//! | --- | --- |
+//! | [`arch`] | All assembly, registers and machine code |
+//! | [`os`] | System calls, the loader, the unwinder, the lock and the guard |
+//! | [`record`] | What is written to the store |
+//! | [`endings`] | Exits, signals, sanitizers' reports, threads and forks |
+//! | [`control`] | Forcing and the fork server |
+//! | [`entry`] | Constructors, probes, exported symbols and the choice of owner |
+//!
+//! # Rules
+//!
+//! The runtime is a guest in a broken process.
 //!
 //! - It never changes the program's output, status, signals, descriptors or `errno`. Whatever goes
 //!   wrong, it records less and says nothing.
 //! - It has no heap. It makes its own system calls, since a test may mock `open` or `write`, and
 //!   asks libc only for what libc must know about: handlers, threads, `fork` and loaded modules.
-//! - [`probes`] may run before any constructor or relocation, so they call nothing.
-//! - A signal handler never takes the [`lock`]. What it reads may be corrupt, so it works under a
-//!   [`guard`] against faults of its own.
+//! - Probes may run before any constructor or relocation, so they call nothing.
 //! - A child of `vfork` shares our memory, so an ending is recorded only by the dump's own process.
+//!
+//! # What a signal handler may call
+//!
+//! Our handlers are all in [`endings`] and [`os::guard`], so they never reach [`control`] or
+//! [`entry`]. They may call:
+//!
+//! - anything in [`arch`];
+//! - anything in [`os`] but [`os::lock`] and [`os::loader`], which take locks;
+//! - in [`record`] and [`endings`], what neither takes a [`os::lock::Held`] nor acquires one. Only
+//!   ending a marked run, and with it `exit` and `fork`, acquire it there.
+//!
+//! What a handler reads may be corrupt, so it unwinds and follows pointers only within
+//! [`os::guard::guarded`], which abandons a step that faults.
 
 #![no_std]
 
-#[cfg(not(all(target_arch = "x86_64", target_os = "linux", target_env = "gnu")))]
-compile_error!("Culprit's runtime supports x86-64 Linux with glibc only");
-
-mod detours;
-mod dump;
-mod exit;
-mod exports;
-mod failure;
-mod forcing;
-mod fork;
-mod guard;
-mod lock;
-mod marks;
-mod memory;
-mod module;
-mod owner;
-mod path;
-mod probes;
-mod refusal;
-mod sampling;
-mod sanitizers;
-mod server;
-mod signals;
-mod stack;
-mod store;
-mod sys;
-mod threads;
-mod usage;
+mod arch;
+mod control;
+mod endings;
+mod entry;
+mod os;
+mod record;
 
 #[cfg(all(feature = "standalone", not(test)))]
 #[panic_handler]
 fn panic(_: &core::panic::PanicInfo) -> ! {
-    // SAFETY: the instruction only traps.
-    unsafe { core::arch::asm!("ud2", options(noreturn)) }
+    arch::instructions::trap()
 }

@@ -1,0 +1,7 @@
+//! x86-64, by the System V ABI.
+
+pub mod detours;
+pub mod instructions;
+pub mod registers;
+pub mod stacks;
+pub mod symbols;

@@ -1,0 +1,152 @@
+//! The fork server. [`culprit_format::control`] describes the protocol.
+
+use core::ffi::{c_char, c_int};
+use core::sync::atomic::Ordering::Relaxed;
+
+use culprit_format::control::{Control, Hello, MAX_ARGUMENT_BYTES, Reply, outcome};
+
+use crate::control::forcing;
+use crate::os::file::File;
+use crate::os::memory::{Global, Shared, c_text, field, until_nul};
+use crate::os::path::Path;
+use crate::os::sys::{self, Errno, syscall};
+use crate::os::unwinder;
+use crate::record::dump::{self, Attached};
+use crate::record::{runner, sampling};
+
+unsafe extern "C" {
+    /// `fork` without its handlers: the child goes on with the server's dump.
+    fn _Fork() -> libc::pid_t;
+}
+
+/// The strings of the next child's arguments, which it may write to. The server has one thread.
+static ARGUMENTS: Global<[u8; MAX_ARGUMENT_BYTES]> = Global::new([0; MAX_ARGUMENT_BYTES]);
+
+struct Server {
+    control: Shared<Control>,
+    requests: File,
+    replies: File,
+}
+
+/// Returns at once if no runner asks for a server, and otherwise in each child.
+pub fn serve_if_asked(arguments: &mut [*mut c_char]) {
+    let Some(server) = Server::accept() else { return };
+    unwinder::warm_up();
+    let mut sent = server.replies.write([bytemuck::bytes_of(&Hello { run: dump::run() })]);
+    while sent.is_ok() && server.requests.read(&mut [0]) == Ok(1) {
+        let reply = match server.start_child(arguments) {
+            Ok(0) => return become_run(),
+            Ok(child) => server.await_child(child),
+            Err(error) => Err(error),
+        };
+        let refusal = |Errno(status)| Reply { outcome: outcome::NOT_STARTED, status };
+        sent = server.replies.write([bytemuck::bytes_of(&reply.unwrap_or_else(refusal))]);
+    }
+    // SAFETY: the call takes no memory. The program's exit handlers are for its runs.
+    let _ = unsafe { syscall!(SYS_exit_group, 0) };
+}
+
+impl Server {
+    fn accept() -> Option<Self> {
+        let control = runner::control()?;
+        let offer = field!(control, offer).get();
+        if offer.open != 1 || !sys::is_single_threaded() || sampling::is_requested() {
+            return None;
+        }
+        let executable = File::open(&Path::new(b"/proc/self/exe"), libc::O_PATH).ok()?;
+        let status = executable.status().ok()?;
+        if (status.st_dev, status.st_ino) != (offer.device, offer.inode) {
+            return None;
+        }
+        // A kernel without process descriptors leaves the runner to spawn each run.
+        watch_process(sys::process_id() as c_int).ok()?;
+        field!(control, offer.open).atomic().compare_exchange(1, 0, Relaxed, Relaxed).ok()?;
+        let open = |path: &[u8], flags| File::open(&Path::new(until_nul(path)), flags).ok();
+        let requests = open(&offer.requests, libc::O_RDONLY)?;
+        Some(Self { control, requests, replies: open(&offer.replies, libc::O_WRONLY)? })
+    }
+
+    /// Returns as `fork` does. What can be done before it is, since the child's pages cost faults.
+    fn start_child(&self, arguments: &mut [*mut c_char]) -> sys::Result<c_int> {
+        self.replace_arguments(arguments)?;
+        self.replace_stdin()?;
+        forcing::disarm(0..usize::MAX);
+        dump::modules().filter_map(Attached::layout).for_each(forcing::arm);
+        // SAFETY: the process has one thread, and `errno` is its own.
+        unsafe {
+            let errno = libc::__errno_location();
+            let earlier = errno.read();
+            let child = _Fork();
+            if child < 0 { Err(Errno(errno.replace(earlier))) } else { Ok(child) }
+        }
+    }
+
+    fn replace_arguments(&self, arguments: &mut [*mut c_char]) -> sys::Result<()> {
+        let length = field!(self.control, job.argument_bytes).get() as usize;
+        if length == 0 {
+            return Ok(());
+        }
+        // SAFETY: the server has one thread, and no child has started in this address space.
+        let copy = unsafe { &mut *ARGUMENTS.pointer() };
+        let copy = copy.get_mut(..length).ok_or(Errno(libc::E2BIG))?;
+        let source = field!(self.control, job.arguments).pointer().cast::<u8>();
+        // SAFETY: both arrays have the same size.
+        unsafe { source.copy_to(copy.as_mut_ptr(), length) };
+        let mut strings = copy.split_inclusive_mut(|&byte| byte == 0);
+        for argument in arguments.iter_mut().skip(1) {
+            let string = strings.next().filter(|string| string.last() == Some(&0));
+            *argument = string.ok_or(Errno(libc::EINVAL))?.as_mut_ptr().cast();
+        }
+        strings.next().map_or(Ok(()), |_| Err(Errno(libc::EINVAL)))
+    }
+
+    fn replace_stdin(&self) -> sys::Result<()> {
+        let path = field!(self.control, job.stdin).pointer();
+        // SAFETY: the runner ends the path with a NUL, and does not write while it awaits a reply.
+        let path = unsafe { c_text(path.cast()) };
+        if path.is_empty() {
+            return Ok(());
+        }
+        let input = File::open(&Path::new(path), libc::O_RDONLY)?;
+        // SAFETY: the call takes no memory.
+        unsafe { syscall!(SYS_dup3, input.0, libc::STDIN_FILENO) }.map(drop)
+    }
+
+    fn await_child(&self, child: c_int) -> sys::Result<Reply> {
+        let limit = field!(self.control, job.timeout_milliseconds).get();
+        let mut time = [u64::from(limit / 1000), u64::from(limit % 1000) * 1_000_000];
+        let timeout = if limit == 0 { core::ptr::null_mut() } else { &raw mut time };
+        let ready = watch_process(child).and_then(|process| {
+            let mut watched = [process.0, self.requests.0].map(|fd| libc::pollfd {
+                fd,
+                events: libc::POLLIN,
+                revents: 0,
+            });
+            // SAFETY: the array is as long as is claimed, and a `timespec` is two words.
+            unsafe { syscall!(SYS_ppoll, watched.as_mut_ptr(), watched.len(), timeout) }
+        });
+        let mut status = 0;
+        // SAFETY: the child has not been reaped, so its id and its group's are still its own. It
+        // may not have made the group yet, or may have left it.
+        unsafe {
+            let _ = syscall!(SYS_kill, child, libc::SIGKILL);
+            let _ = syscall!(SYS_kill, -child, libc::SIGKILL);
+            syscall!(SYS_wait4, child, &raw mut status)?;
+        }
+        Ok(Reply { outcome: if ready? == 0 { outcome::TIMED_OUT } else { outcome::ENDED }, status })
+    }
+}
+
+fn watch_process(process: c_int) -> sys::Result<File> {
+    // SAFETY: the call takes no memory.
+    unsafe { syscall!(SYS_pidfd_open, process, 0) }.map(|descriptor| File(descriptor as c_int))
+}
+
+fn become_run() {
+    // SAFETY: neither call takes memory.
+    unsafe {
+        let _ = syscall!(SYS_setpgid, 0, 0);
+        let _ = syscall!(SYS_prctl, libc::PR_SET_PDEATHSIG, libc::SIGKILL);
+    }
+    dump::take_over();
+}

@@ -1,0 +1,9 @@
+//! How a process, or a marked run, ends: by an exit, a signal or a sanitizer's report.
+
+pub mod exit;
+pub mod failure;
+pub mod fork;
+pub mod sanitizers;
+pub mod signals;
+pub mod stack;
+pub mod threads;

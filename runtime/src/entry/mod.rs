@@ -1,0 +1,6 @@
+//! The ways in: constructors, probes, `culprit.h` and wrapped calls. Each leads to the one copy of
+//! the runtime that records.
+
+mod exports;
+mod owner;
+mod probes;
