@@ -3,13 +3,20 @@
 mod support;
 
 use std::collections::HashMap;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::{env, fs};
 
 use support::{CULPRIT, Project, repository, succeed, text};
 
 fn page(name: &str) -> String {
     fs::read_to_string(repository().join(name)).unwrap()
+}
+
+/// The README and every page of the manual.
+fn pages() -> Vec<PathBuf> {
+    let folders = ["docs/guide", "docs/reference"].map(|folder| repository().join(folder));
+    let entries = folders.iter().flat_map(|folder| folder.read_dir().unwrap());
+    entries.map(|entry| entry.unwrap().path()).chain([repository().join("README.md")]).collect()
 }
 
 /// Runs, in the project, the page's first shell block that holds `words`. Returns what it prints.
@@ -43,20 +50,21 @@ fn the_readme_ends_in_the_diagnosis_that_it_shows() {
 fn one_crash_step_by_step_then_a_page_then_tables_then_a_focused_build() {
     let project = in_copy_of("test-programs/demo");
     project.run("cc -O1 calc.c -o calc");
-    assert!(follow(&project, "docs/one-crash.md", "culprit explore").contains("calc.c:184"));
-    follow(&project, "docs/reports.md", "--format html");
+    assert!(follow(&project, "docs/guide/crash.md", "culprit explore").contains("calc.c:184"));
+    follow(&project, "docs/guide/report.md", "--format html");
     assert!(fs::read_to_string(project.path("report.html")).unwrap().contains("calc.c"));
-    follow(&project, "docs/export.md", "culprit export");
+    follow(&project, "docs/guide/stores.md", "culprit export");
     assert!(project.path("tables").read_dir().unwrap().count() > 0);
-    follow(&project, "docs/building.md", "culprit focus");
+    follow(&project, "docs/guide/build.md", "culprit focus");
     assert!(project.run("sites prog").lines().count() < project.run("sites calc").lines().count());
 }
 
 #[test]
 fn the_walk_throughs_of_suites_name_their_source_files() {
     for (folder, name, words, file) in [
-        ("arguments", "docs/test-suite.md", "--cases", "columns.c:"),
-        ("ctest-project", "docs/test-suite.md", "--ctest", "version.c:"),
+        ("arguments", "docs/guide/tests.md", "--cases", "columns.c:"),
+        ("ctest-project", "docs/guide/tests.md", "--ctest", "version.c:"),
+        ("unit-tests", "docs/guide/tests.md", "-lcmocka", "calendar.c:"),
     ] {
         let report = follow(&in_copy_of(&format!("test-programs/{folder}")), name, words);
         assert!(report.contains(file), "{report}");
@@ -66,10 +74,8 @@ fn the_walk_throughs_of_suites_name_their_source_files() {
 #[test]
 fn every_command_and_option_that_a_page_names_exists() {
     let project = Project::new();
-    let docs = repository().join("docs").read_dir().unwrap().map(|entry| entry.unwrap().path());
-    let pages = docs.filter(|path| path.extension().is_some_and(|it| it == "md"));
     let mut helps = HashMap::new();
-    for path in pages.chain([repository().join("README.md")]) {
+    for path in pages() {
         let page = fs::read_to_string(&path).unwrap();
         let spans = page.lines().flat_map(|line| line.split(['`', '|', '#']));
         for span in spans.filter_map(|span| span.strip_prefix("culprit ")) {
@@ -87,4 +93,37 @@ fn every_command_and_option_that_a_page_names_exists() {
         }
     }
     assert!(helps.len() > 10, "{:?}", helps.keys());
+}
+
+/// The name by which a link reaches a heading.
+fn anchor(heading: &str) -> String {
+    let words = heading.trim_start_matches('#').trim().to_lowercase().replace(' ', "-");
+    words.chars().filter(|&it| it.is_alphanumeric() || "-_".contains(it)).collect()
+}
+
+#[test]
+fn every_link_leads_to_a_file_and_its_heading() {
+    for path in pages() {
+        let page = fs::read_to_string(&path).unwrap();
+        let links = page.split("](").skip(1).map(|rest| rest.split(')').next().unwrap());
+        for link in links.filter(|link| !link.contains("://")) {
+            let (file, heading) = link.split_once('#').unwrap_or((link, ""));
+            let target = if file.is_empty() { path.clone() } else { path.with_file_name(file) };
+            assert!(target.exists(), "{}: {link}", path.display());
+            if !heading.is_empty() {
+                let target = fs::read_to_string(target).unwrap();
+                let mut headings = target.lines().filter(|line| line.starts_with('#'));
+                assert!(headings.any(|it| anchor(it) == heading), "{}: {link}", path.display());
+            }
+        }
+    }
+}
+
+#[test]
+fn the_readme_lists_every_page() {
+    let readme = page("README.md");
+    for path in pages().iter().filter(|path| !path.ends_with("README.md")) {
+        let name = path.strip_prefix(repository()).unwrap().display();
+        assert!(readme.contains(&format!("]({name})")), "{name}");
+    }
 }
