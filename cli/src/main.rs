@@ -12,7 +12,7 @@ use std::io::{self, Write};
 use std::process::ExitCode;
 
 use anstyle::AnsiColor;
-use clap::Parser;
+use clap::{CommandFactory, Parser};
 
 use commands::Command;
 
@@ -36,7 +36,7 @@ struct CommandLine {
 
 fn main() -> ExitCode {
     let command = compiler_call().unwrap_or_else(|| CommandLine::parse().command);
-    match command.execute() {
+    match command.execute(CommandLine::command) {
         Ok(status) => status,
         Err(error) if is_closed_pipe(&error) => ExitCode::SUCCESS,
         Err(error) => {

@@ -10,6 +10,7 @@ use std::process::ExitCode;
 
 use anyhow::{Context, Result, ensure};
 
+use self::trace::Place;
 use crate::listing::warn;
 use crate::options::{SelectionOptions, StoreOption};
 
@@ -36,13 +37,6 @@ pub struct Arguments {
     store: StoreOption,
     #[command(flatten)]
     selection: SelectionOptions,
-}
-
-/// Somewhere that a crash went through. A trace may give any part of it.
-#[derive(Debug, Default, PartialEq)]
-struct Place {
-    function: Option<String>,
-    file_and_line: Option<(String, u32)>,
 }
 
 pub fn execute(arguments: Arguments) -> Result<ExitCode> {

@@ -6,9 +6,6 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::Context;
-use clap::CommandFactory;
-
-use crate::CommandLine;
 
 /// Print a shell's completion script
 #[derive(clap::Args)]
@@ -29,16 +26,16 @@ pub struct Man {
     to: Option<PathBuf>,
 }
 
-pub fn completions(arguments: Completions) -> anyhow::Result<ExitCode> {
+pub fn completions(arguments: Completions, mut grammar: clap::Command) -> anyhow::Result<ExitCode> {
     // The generator panics if it cannot write, so it is not given the pipe.
     let mut script = vec![];
-    clap_complete::generate(arguments.shell, &mut CommandLine::command(), "culprit", &mut script);
+    clap_complete::generate(arguments.shell, &mut grammar, "culprit", &mut script);
     io::stdout().write_all(&script)?;
     Ok(ExitCode::SUCCESS)
 }
 
-pub fn man(arguments: Man) -> anyhow::Result<ExitCode> {
-    let command = CommandLine::command().disable_help_subcommand(true);
+pub fn man(arguments: Man, grammar: clap::Command) -> anyhow::Result<ExitCode> {
+    let command = grammar.disable_help_subcommand(true);
     match arguments.to {
         Some(folder) => fs::create_dir_all(&folder)
             .and_then(|()| clap_mangen::generate_to(command, &folder))

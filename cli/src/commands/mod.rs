@@ -44,7 +44,8 @@ pub enum Command {
 }
 
 impl Command {
-    pub fn execute(self) -> anyhow::Result<ExitCode> {
+    /// `grammar` makes the definition of the whole command line, for the commands that describe it.
+    pub fn execute(self, grammar: fn() -> clap::Command) -> anyhow::Result<ExitCode> {
         match self {
             Self::Cc(arguments) => cc::execute(Language::C, arguments),
             Self::Cxx(arguments) => cc::execute(Language::Cxx, arguments),
@@ -61,8 +62,8 @@ impl Command {
             Self::Merge(arguments) => merge::execute(arguments),
             Self::Export(arguments) => export::execute(arguments),
             Self::Doctor(arguments) => doctor::execute(arguments),
-            Self::Completions(arguments) => manual::completions(arguments),
-            Self::Man(arguments) => manual::man(arguments),
+            Self::Completions(arguments) => manual::completions(arguments, grammar()),
+            Self::Man(arguments) => manual::man(arguments, grammar()),
         }
     }
 }

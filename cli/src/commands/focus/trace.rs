@@ -9,7 +9,12 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::Place;
+/// Somewhere that a crash went through. A trace may give any part of it.
+#[derive(Debug, Default, PartialEq)]
+pub struct Place {
+    pub function: Option<String>,
+    pub file_and_line: Option<(String, u32)>,
+}
 
 macro_rules! patterns {
     ($($(#[$doc:meta])* $name:ident = $pattern:literal;)*) => {
