@@ -4,14 +4,14 @@ mod llvm_install;
 
 use llvm_install::LlvmInstall;
 
-const SHIM: &str = "src/llvm/shim.cpp";
+const SHIMS: &[&str] = &["src/llvm/shim.cpp", "src/llvm/snapshot.cpp"];
 
 fn main() {
     let llvm = match LlvmInstall::find() {
         Ok(llvm) => llvm,
         Err(problem) => return println!("cargo::error={problem}"),
     };
-    println!("cargo::rerun-if-changed={SHIM}");
+    SHIMS.iter().for_each(|shim| println!("cargo::rerun-if-changed={shim}"));
     println!("cargo::rustc-env=CULPRIT_LLVM_MAJOR={}", llvm.major);
     // In another version of clang the plugin must load far enough to say that it is the wrong one.
     println!("cargo::rustc-cdylib-link-arg=-Wl,-z,lazy");
@@ -19,7 +19,7 @@ fn main() {
         .cpp(true)
         .compiler(&llvm.clang)
         .std("c++17")
-        .file(SHIM)
+        .files(SHIMS)
         .flag("-isystem")
         .flag(&llvm.include_folder)
         .flags(["-fno-rtti", "-fno-exceptions", "-fvisibility-inlines-hidden"])

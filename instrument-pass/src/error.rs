@@ -1,56 +1,35 @@
-//! Why a compilation fails in the pass.
+//! Keeps a bug in the pass from failing a build: the work that met it is undone and given up.
 
-use std::any::Any;
+use std::cell::Cell;
 use std::fmt;
 use std::panic::{self, AssertUnwindSafe};
 
-use crate::llvm::Function;
+use crate::llvm::{Function, Snapshot};
 
-pub enum Error {
-    /// The user asked for something that cannot be done. The text has the remedy.
-    Setting(String),
-    /// The pass itself is at fault.
-    Bug { function: Option<String>, detail: String },
+/// A panic, or IR that does not verify.
+pub struct Fault(String);
+
+thread_local! {
+    static LAST_PANIC: Cell<String> = const { Cell::new(String::new()) };
 }
 
-impl Error {
-    pub fn of_panic(function: Option<Function>, panic: &(dyn Any + Send)) -> Self {
-        let message = panic.downcast_ref::<String>().map(String::as_str);
-        let message = message.or_else(|| panic.downcast_ref::<&str>().copied());
-        Self::bug(function, message.unwrap_or("a panic"))
-    }
-
-    fn bug(function: Option<Function>, detail: &str) -> Self {
-        let function = function.map(|function| function.value().name().into_owned());
-        Self::Bug { function, detail: detail.trim_end().to_owned() }
-    }
+/// Does some work, and turns a panic into a fault. Nothing is printed, since builds read that too.
+pub fn attempt<T>(work: impl FnOnce() -> T) -> Result<T, Fault> {
+    panic::set_hook(Box::new(|panic| LAST_PANIC.set(panic.to_string())));
+    panic::catch_unwind(AssertUnwindSafe(work)).map_err(|_| Fault(LAST_PANIC.take()))
 }
 
-/// Does some work on a function, and turns a panic into an error that names it.
-pub fn blaming<T>(function: Function, work: impl FnOnce() -> T) -> Result<T, Error> {
-    panic::catch_unwind(AssertUnwindSafe(work))
-        .map_err(|panic| Error::of_panic(Some(function), &*panic))
+/// Changes a function, or on a fault leaves it as it was. `change` must erase nothing.
+pub fn rewriting<T>(function: Function, change: impl FnOnce() -> T) -> Result<T, Fault> {
+    let snapshot = Snapshot::of(function);
+    let verified = |result| function.problems().map_or(Ok(result), |problems| Err(Fault(problems)));
+    // SAFETY: nothing was erased, and the handles to what was added go with the result.
+    attempt(change).and_then(verified).inspect_err(|_| unsafe { snapshot.restore() })
 }
 
-/// Changes a function, which must still be valid IR afterwards.
-pub fn rewriting(function: Function, change: impl FnOnce()) -> Result<(), Error> {
-    blaming(function, change)?;
-    function.problems().map_or(Ok(()), |problems| Err(Error::bug(Some(function), &problems)))
-}
-
-impl fmt::Display for Error {
+impl fmt::Display for Fault {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Setting(message) => f.write_str(message),
-            Self::Bug { function: Some(function), detail } => write!(
-                f,
-                "a bug in the pass stopped it in function '{function}'. Please report it; to build \
-                 meanwhile, put the line `fun:{function}` in a file and name that file in \
-                 CULPRIT_SKIP. The bug: {detail}"
-            ),
-            Self::Bug { function: None, detail } => {
-                write!(f, "a bug in the pass stopped it. Please report it: {detail}")
-            }
-        }
+        let detail: Vec<_> = self.0.lines().take(2).map(str::trim).collect();
+        write!(f, "a bug in Culprit's pass; please report it: {}", detail.join(" "))
     }
 }

@@ -168,8 +168,11 @@ impl<'m> Value<'m> {
         if self.is_musttail() {
             return None;
         }
-        let normal =
-            self.successors().next().filter(|normal| normal.value().is_named("invoke.cont"));
+        // Clang may reuse an empty `invoke.cont` as the block that every `return` jumps to.
+        let is_own = |normal: &Block| {
+            normal.value().is_named("invoke.cont") && normal.value().users().nth(1).is_none()
+        };
+        let normal = self.successors().next().filter(is_own);
         self.next().or_else(|| normal?.first_code())
     }
 

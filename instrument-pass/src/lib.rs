@@ -12,6 +12,7 @@ mod flow;
 mod idioms;
 mod libc;
 mod llvm;
+mod omissions;
 mod plan;
 mod selection;
 mod settings;
@@ -19,20 +20,52 @@ mod sites;
 mod source;
 mod steps;
 
-use error::Error;
-use llvm::Module;
+use std::ffi::c_void;
+
+use error::attempt;
+use llvm::{Module, Plugin};
 use settings::Settings;
 
-fn instrument(module: &Module) -> Result<(), Error> {
+struct Culprit;
+
+/// The entry point that clang looks for. The x86-64 ABI returns a large struct through a hidden
+/// first argument. It is spelled out here because the struct's size depends on LLVM's version.
+///
+/// # Safety
+/// `info` must have room for a `PassPluginLibraryInfo`.
+#[unsafe(no_mangle)]
+unsafe extern "C" fn llvmGetPassPluginInfo(info: *mut c_void) -> *mut c_void {
+    // SAFETY: the caller provides the room.
+    unsafe { llvm::describe_plugin::<Culprit>(info) };
+    info
+}
+
+impl Plugin for Culprit {
+    fn at_pipeline_start(module: &Module) {
+        attempt(|| instrument(module)).unwrap_or_else(|fault| omissions::note_unit(module, fault));
+    }
+
+    fn after_optimizing(module: &Module) {
+        attempt(|| emit::lower(module)).unwrap_or_else(|fault| omissions::note_unit(module, fault));
+    }
+}
+
+fn instrument(module: &Module) {
     // Bitcode that is compiled again has its probes already.
     if emit::has_table(module) {
-        return Ok(());
+        return;
     }
-    let settings = Settings::from_environment()?;
-    let Some(main_file) = module.main_file() else { return Ok(()) };
-    let plan = plan::plan(module, main_file, &settings)?;
+    let settings = match Settings::from_environment() {
+        Ok(settings) => settings,
+        Err(problem) => return module.report_error(&format!("culprit: {problem}")),
+    };
+    let Some(main_file) = module.main_file() else { return };
+    let plan = plan::plan(module, main_file, &settings);
     if settings.line_tables_only {
         module.keep_only_line_tables();
     }
-    emit::instrument(module, &plan, settings.default_store.as_deref())
+    match plan {
+        Ok(mut plan) => emit::instrument(module, &mut plan, settings.default_store.as_deref()),
+        Err(problem) => omissions::note_unit(module, problem),
+    }
 }

@@ -1,13 +1,14 @@
-//! Works out a unit's site table, and the probes that go with it, without changing the IR.
+//! Works out a unit's site table, and the probes that go with it, without changing its code.
 
 use std::collections::BTreeSet;
 
-use culprit_format::sites::{self as table, Profile, Role, Site, Unit};
+use culprit_format::sites::{self as table, Profile, Role, Site, TableError, Unit};
 
 use crate::dictionary;
-use crate::error::{Error, blaming};
+use crate::error::attempt;
 use crate::files::Files;
 use crate::llvm::{DebugFile, Function, Location, Module};
+use crate::omissions;
 use crate::settings::Settings;
 use crate::sites::{self, Candidate, Identities};
 use crate::source::{Records, Source};
@@ -26,7 +27,6 @@ struct Planner<'a, 'm> {
     files: Files<'m>,
     places: PlaceNames,
     numbers: BTreeSet<i64>,
-    counter_bytes: usize,
 }
 
 struct Subject<'m> {
@@ -39,7 +39,7 @@ pub fn plan<'m>(
     module: &Module<'m>,
     main_file: DebugFile<'m>,
     settings: &Settings,
-) -> Result<Plan<'m>, Error> {
+) -> Result<Plan<'m>, TableError> {
     let mut planner = Planner {
         module,
         settings,
@@ -47,7 +47,6 @@ pub fn plan<'m>(
         files: Files::new(main_file),
         places: PlaceNames::default(),
         numbers: BTreeSet::new(),
-        counter_bytes: 0,
     };
     let mut subjects: Vec<_> =
         module.functions().filter_map(|function| planner.subject(function)).collect();
@@ -62,14 +61,16 @@ pub fn plan<'m>(
 
     let (mut functions, mut probes) = (Vec::new(), Vec::new());
     for subject in subjects {
-        if let Some((function, candidates)) =
-            blaming(subject.function, || planner.function(&subject))?
-        {
-            functions.push(function);
-            probes.push((subject.function, candidates));
+        match attempt(|| planner.function(&subject)) {
+            Ok(Some((function, candidates))) => {
+                functions.push(function);
+                probes.push((subject.function, candidates));
+            }
+            Ok(None) => {}
+            Err(fault) => omissions::note_function(module, subject.function, fault),
         }
     }
-    let unit = Unit {
+    let mut unit = Unit {
         profile: settings.profile,
         directory: planner.files.directory(),
         files: planner.files.listed(),
@@ -82,7 +83,25 @@ pub fn plan<'m>(
         },
         compared_numbers: planner.numbers.into_iter().collect(),
     };
-    Ok(Plan { unit, probes })
+    let mut offset = 0;
+    for function in &mut unit.functions {
+        offset = place_counters(function, offset, settings.profile);
+    }
+    unit.validate()?;
+    match unit.encode().len() {
+        ..=table::MAX_PAYLOAD_BYTES => Ok(Plan { unit, probes }),
+        bytes => Err(TableError::TooLarge(bytes)),
+    }
+}
+
+/// Lays a function's counters end to end from `offset`, and returns where they end.
+pub fn place_counters(function: &mut table::Function, mut offset: u32, profile: Profile) -> u32 {
+    for site in &mut function.sites {
+        site.offset = offset;
+        let bytes = site.shape.counter_bytes(profile) as u32;
+        offset = offset.checked_add(bytes).expect("under 4 GiB of counters");
+    }
+    offset
 }
 
 impl<'m> Planner<'_, 'm> {
@@ -90,13 +109,10 @@ impl<'m> Planner<'_, 'm> {
         // With no debug information, as under `nodebug`, a site would have no line.
         let described = function.value().debug_node().filter(|_| function.is_defined())?;
         let (name, location) = (described.name().into_owned(), described.location()?);
-        // A naked function has no frame to compute in, and a coroutine's control flow is not final.
-        let is_unsafe =
-            function.has_attribute("naked") || function.has_attribute("presplitcoroutine");
         let is_users = !described.is_artificial() && !self.files.get(location.file).is_system;
         let is_skipped = self.settings.selection.skips(&name)
             || self.settings.selection.skips(&function.value().name());
-        (is_users && !is_unsafe && !is_skipped).then_some(Subject { function, name, location })
+        (is_users && !is_skipped).then_some(Subject { function, name, location })
     }
 
     fn function(&mut self, subject: &Subject<'m>) -> Option<(table::Function, Vec<Candidate<'m>>)> {
@@ -113,6 +129,10 @@ impl<'m> Planner<'_, 'm> {
             .filter_map(|instruction| instruction.location())
             .chain([*location]);
         lines.find(|line| includes(&mut self.files, *line))?;
+        if let Some(reason) = self.obstacle(*function) {
+            omissions::note_function(self.module, *function, reason);
+            return None;
+        }
 
         let is_full = settings.profile == Profile::Full;
         let entry = is_full.then(|| Candidate::mark(Role::Entry, *location, source.flow.start()));
@@ -162,10 +182,19 @@ impl<'m> Planner<'_, 'm> {
         ))
     }
 
-    /// Also reserves its counters.
+    /// Why probes would break a function.
+    fn obstacle(&self, function: Function<'m>) -> Option<&'static str> {
+        if function.has_attribute("naked") {
+            Some("it is naked, so it has no frame to compute in")
+        } else if function.has_attribute("presplitcoroutine") {
+            Some("it is a coroutine, whose control flow the optimizer rewrites")
+        } else {
+            None
+        }
+    }
+
+    /// Its counters have no place yet.
     fn site(&mut self, candidate: &Candidate<'m>, id: u64, step: Option<u32>) -> Site {
-        let offset = u32::try_from(self.counter_bytes).expect("under 4 GiB of counters");
-        self.counter_bytes += candidate.shape.counter_bytes(self.settings.profile);
         let Candidate { location, kind, role, .. } = *candidate;
         Site {
             id,
@@ -173,7 +202,7 @@ impl<'m> Planner<'_, 'm> {
             kind,
             role,
             shape: candidate.shape.clone(),
-            offset,
+            offset: 0,
             step,
         }
     }

@@ -6,7 +6,6 @@ use std::path::Path;
 
 use culprit_format::sites::{Kind, Profile};
 
-use crate::error::Error;
 use crate::selection::{List, Selection};
 
 pub struct Settings {
@@ -19,7 +18,8 @@ pub struct Settings {
 }
 
 impl Settings {
-    pub fn from_environment() -> Result<Self, Error> {
+    /// An error names the variable and the remedy.
+    pub fn from_environment() -> Result<Self, String> {
         Ok(Self {
             profile: text("CULPRIT_PROFILE").map_or(Ok(Profile::Full), |name| profile(&name))?,
             kinds: text("CULPRIT_KINDS").map_or(Ok(Kind::ALL.to_vec()), |names| kinds(&names))?,
@@ -39,30 +39,25 @@ fn text(name: &str) -> Option<String> {
     variable(name).map(|value| value.to_string_lossy().trim().to_ascii_lowercase())
 }
 
-fn profile(name: &str) -> Result<Profile, Error> {
+fn profile(name: &str) -> Result<Profile, String> {
     match name {
         "full" => Ok(Profile::Full),
         "light" => Ok(Profile::Light),
-        _ => Err(Error::Setting(format!("CULPRIT_PROFILE is {name:?}; set it to full or light"))),
+        _ => Err(format!("CULPRIT_PROFILE is {name:?}; set it to full or light")),
     }
 }
 
-fn kinds(names: &str) -> Result<Vec<Kind>, Error> {
+fn kinds(names: &str) -> Result<Vec<Kind>, String> {
     let kind = |name: &str| {
         Kind::ALL.into_iter().find(|kind| kind.name() == name).ok_or_else(|| {
             let known = Kind::ALL.map(Kind::name).join(", ");
-            Error::Setting(format!(
-                "CULPRIT_KINDS has the unknown kind {name:?}; choose from {known}"
-            ))
+            format!("CULPRIT_KINDS has the unknown kind {name:?}; choose from {known}")
         })
     };
     names.split([',', ' ']).filter(|name| !name.is_empty()).map(kind).collect()
 }
 
-fn list(name: &str) -> Result<Option<List>, Error> {
+fn list(name: &str) -> Result<Option<List>, String> {
     let read = |path: OsString| List::read(Path::new(&path));
-    variable(name)
-        .map(read)
-        .transpose()
-        .map_err(|problem| Error::Setting(format!("{name}: {problem}")))
+    variable(name).map(read).transpose().map_err(|problem| format!("{name}: {problem}"))
 }

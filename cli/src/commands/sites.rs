@@ -1,11 +1,15 @@
 //! `culprit sites`.
 
+use std::fs::File;
 use std::io::{self, Write};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
+use anyhow::Context;
+use culprit_format::sites::{OMISSIONS_SECTION, Omission};
 use culprit_report::printable;
 use culprit_store::{Modules, SiteIndex};
+use object::{Object, ObjectSection, ReadCache};
 use serde::Serialize;
 
 use crate::listing::{FormatOption, JSON_VERSION, Listing, warn};
@@ -24,6 +28,15 @@ pub struct Arguments {
 struct Sites<'a> {
     version: u32,
     sites: Vec<Site<'a>>,
+    without_probes: Vec<WithoutProbes>,
+}
+
+#[derive(Serialize)]
+struct WithoutProbes {
+    file: String,
+    line: u32,
+    function: Option<String>,
+    reason: String,
 }
 
 #[derive(Serialize)]
@@ -44,7 +57,11 @@ struct Predicate {
 
 pub fn execute(arguments: Arguments) -> anyhow::Result<ExitCode> {
     let modules = Modules::of_binary(&arguments.program)?;
-    warn_if_empty(&modules);
+    let without_probes = without_probes(&arguments.program)
+        .with_context(|| format!("cannot read {}", arguments.program.display()))?;
+    if without_probes.is_empty() {
+        warn_if_empty(&modules);
+    }
     let units = culprit_store::respelt(&modules.units());
     let index = SiteIndex::of(&units);
     let sites = index.sites().iter().map(|at| Site {
@@ -57,8 +74,31 @@ pub fn execute(arguments: Arguments) -> anyhow::Result<ExitCode> {
             .map(|it| Predicate { id: it.id.to_string(), text: it.text(at.site) })
             .collect(),
     });
-    arguments.format.print(&Sites { version: JSON_VERSION, sites: sites.collect() })?;
+    let listing = Sites { version: JSON_VERSION, sites: sites.collect(), without_probes };
+    arguments.format.print(&listing)?;
+    warn(&listing.without_probes.iter().map(WithoutProbes::warning).collect::<Vec<_>>());
     Ok(ExitCode::SUCCESS)
+}
+
+fn without_probes(program: &Path) -> anyhow::Result<Vec<WithoutProbes>> {
+    let contents = ReadCache::new(File::open(program)?);
+    let binary = object::File::parse(&contents)?;
+    let Some(section) = binary.section_by_name(OMISSIONS_SECTION) else { return Ok(vec![]) };
+    let omissions = Omission::decode_all(section.data()?)
+        .context("its list of functions without probes is damaged; rebuild it")?;
+    let listed =
+        |Omission { file, line, function, reason }| WithoutProbes { file, line, function, reason };
+    Ok(omissions.into_iter().map(listed).collect())
+}
+
+impl WithoutProbes {
+    fn warning(&self) -> String {
+        let Self { file, line, function, reason } = self;
+        match function {
+            Some(function) => format!("{file}:{line}: {function} has no probes: {reason}"),
+            None => format!("{file} has no probes: {reason}"),
+        }
+    }
 }
 
 /// Warns if there are modules and none of them has a site.

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use culprit_format::names::HEADER_SYMBOL;
 
-use crate::Kit;
+use crate::kit::Kit;
 use crate::request::{Libc, Request, Stage};
 
 pub struct Additions<'a> {

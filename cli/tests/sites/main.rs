@@ -1,6 +1,7 @@
 //! The sites that the pass chooses, what they record, and the dependence graph beside them.
 
 mod expectations;
+mod omissions;
 mod recording;
 mod selection;
 mod steps;

@@ -9,7 +9,9 @@ use core::fmt;
 use bincode::config::standard;
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::{Action, Function, Position, Profile, Shape, Source, Step, Unit, Witness};
+use super::position::Position;
+use super::step::{Action, Source, Step, Witness};
+use super::unit::{Function, Profile, Shape, Unit};
 use crate::table::{ENTRY_ALIGNMENT, ENTRY_MAGIC, EntryHeader};
 use crate::version::SITE_TABLE;
 

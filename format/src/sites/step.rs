@@ -7,7 +7,7 @@ use alloc::vec::Vec;
 
 use bincode::{Decode, Encode};
 
-use super::Position;
+use super::position::Position;
 
 /// One thing that the code does. Every line with code has at least one.
 #[derive(Clone, Debug, PartialEq, Eq, Encode, Decode)]

@@ -12,8 +12,9 @@ use culprit_format::{light, names};
 
 use super::probes::Probe;
 use super::table;
-use crate::error::{Error, rewriting};
+use crate::error::rewriting;
 use crate::llvm::{Builder, Function, Module, Operation, Value};
+use crate::omissions;
 
 /// With `memory`, no access of the program's moves across a probe.
 const CLOBBERS: &str = "~{memory},~{flags}";
@@ -31,7 +32,7 @@ struct Lowerer<'a, 'm> {
 #[derive(Clone, Copy)]
 struct Now<'m>(Value<'m>);
 
-pub fn lower(module: &Module) -> Result<(), Error> {
+pub fn lower(module: &Module) {
     let declared = Probe::ALL
         .map(|probe| module.function(probe.name()).map(|function| (function.value(), probe)));
     let as_probe = |call| match Value::operation(call) {
@@ -51,37 +52,61 @@ pub fn lower(module: &Module) -> Result<(), Error> {
                 .collect();
             let is_optimized = !function.has_attribute("optnone");
             let lowerer = Lowerer { module, builder: Builder::new(module), is_optimized };
-            rewriting(function, || lowerer.function(function, probes, calls))?;
+            match rewriting(function, || lowerer.function(function, &probes, calls)) {
+                // SAFETY: no handle to a probe, or to the clock's local, is used again.
+                Ok(now) => unsafe { lowerer.finish(probes, now) },
+                Err(fault) => {
+                    omissions::note_function(module, function, fault);
+                    probes.iter().for_each(|(call, probe)| lowerer.bypass(*call, *probe));
+                    // SAFETY: likewise.
+                    unsafe { lowerer.finish(probes, None) };
+                }
+            }
         }
     }
-    Ok(())
 }
 
 impl<'m> Lowerer<'_, 'm> {
+    /// Puts code beside each probe's call, which is left unused.
     fn function(
         &self,
         function: Function<'m>,
-        probes: Vec<(Value<'m>, Probe)>,
+        probes: &[(Value<'m>, Probe)],
         calls: Vec<Value<'m>>,
-    ) {
+    ) -> Option<Now<'m>> {
         let is_timed = probes.iter().any(|(_, probe)| *probe != Probe::Flag);
         let now = is_timed.then(|| self.keep_time(function, calls));
-        for (call, probe) in probes {
+        for (call, probe) in probes.iter().copied() {
             self.builder.before(call);
-            let result = match (probe, now) {
-                (Probe::Outcome, Some(now)) => Some(self.outcome(call, now)),
-                (Probe::Value { signed }, Some(now)) => Some(self.value(call, signed, now)),
-                _ => {
-                    self.flag(call);
-                    None
+            match (probe, now) {
+                (Probe::Outcome, Some(now)) => call.replace_uses(self.outcome(call, now)),
+                (Probe::Value { signed }, Some(now)) => {
+                    call.replace_uses(self.value(call, signed, now))
                 }
-            };
-            // SAFETY: the list that the call came from is consumed.
-            unsafe { self.builder.replace(call, result) };
+                _ => self.flag(call),
+            }
         }
-        if let Some(Now(local)) = now {
-            // SAFETY: no handle to the local, or to a load or store of it, is kept.
-            unsafe { self.builder.promote(local) };
+        now
+    }
+
+    /// Lets the program go on as if nothing were ever forced.
+    fn bypass(&self, call: Value<'m>, probe: Probe) {
+        match probe {
+            Probe::Flag => {}
+            Probe::Outcome => call.replace_uses(self.module.constant(self.module.bool_type(), 0)),
+            Probe::Value { .. } => call.replace_uses(call.operand(1)),
+        }
+    }
+
+    /// Erases the calls, and moves the clock's copy into registers.
+    ///
+    /// # Safety
+    /// No handle to a call, to the copy, or to a load or store of it may be used afterwards.
+    unsafe fn finish(&self, probes: Vec<(Value<'m>, Probe)>, now: Option<Now<'m>>) {
+        // SAFETY: the caller vouches for the handles.
+        unsafe {
+            probes.into_iter().for_each(|(call, _)| self.builder.erase(call));
+            now.into_iter().for_each(|Now(local)| self.builder.promote(local));
         }
     }
 

@@ -4,38 +4,49 @@ mod lower;
 mod probes;
 mod switch;
 mod table;
+mod watch;
 
 use std::ffi::OsStr;
+use std::mem::take;
 
 use culprit_format::sites::Profile;
 
 pub use lower::lower;
 pub use table::has_table;
 
-use crate::error::{Error, rewriting};
+use crate::error::rewriting;
 use crate::llvm::{Function, Module};
-use crate::plan::Plan;
+use crate::omissions;
+use crate::plan::{Plan, place_counters};
 use probes::Prober;
 
-pub fn instrument<'m>(
-    module: &Module<'m>,
-    plan: &Plan<'m>,
-    default_store: Option<&OsStr>,
-) -> Result<(), Error> {
-    let counters = table::define(module, &plan.unit)?;
-    if let Some(store) = default_store {
-        table::define_default_store(module, store);
-    }
-    for ((function, candidates), listed) in plan.probes.iter().zip(&plan.unit.functions) {
-        rewriting(*function, || {
-            keep_stack_readable(module, *function, plan.unit.profile);
-            let prober = Prober::new(module, plan.unit.profile, counters, &listed.name);
+/// A function that cannot take its probes leaves the plan.
+pub fn instrument<'m>(module: &Module<'m>, plan: &mut Plan<'m>, default_store: Option<&OsStr>) {
+    let (profile, counters) = (plan.unit.profile, table::define_counters(module, &plan.unit));
+    let mut offset = 0;
+    let planned = take(&mut plan.probes).into_iter().zip(take(&mut plan.unit.functions));
+    for ((function, candidates), mut listed) in planned {
+        let end = place_counters(&mut listed, offset, profile);
+        let probed = rewriting(function, || {
+            keep_stack_readable(module, function, profile);
+            let prober = Prober::new(module, profile, counters, &listed.name);
             for (candidate, site) in candidates.iter().zip(&listed.sites) {
                 prober.insert(candidate, site.offset);
             }
-        })?;
+        });
+        match probed {
+            Ok(()) => {
+                offset = end;
+                plan.probes.push((function, candidates));
+                plan.unit.functions.push(listed);
+            }
+            Err(fault) => omissions::note_function(module, function, fault),
+        }
     }
-    Ok(())
+    table::define_entry(module, &plan.unit, counters);
+    if let Some(store) = default_store {
+        table::define_default_store(module, store);
+    }
 }
 
 /// The runtime unwinds by tables. In `full`, every frame must also be there, at its own line.

@@ -1,14 +1,13 @@
-//! Puts a probe at each site, as a call to a function that does not exist.
+//! A probe, as a call to a function that does not exist.
 //!
 //! The optimizer is told that the call touches none of the program's memory, so variables stay in
 //! registers around it. It is not told that the call returns. So it can neither drop a probe on a
 //! path that ends in undefined behaviour, nor move an access that may fault ahead of one.
 
-use culprit_format::sites::{Profile, Relation};
+use culprit_format::sites::Profile;
 use xxhash_rust::xxh3::xxh3_64;
 
-use crate::llvm::{Builder, Function, Module, Operation, Value};
-use crate::sites::{Candidate, Watch};
+use crate::llvm::{Builder, Function, Module, Value};
 
 /// The calls that stand for probes until [`super::lower`] replaces them.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -25,8 +24,8 @@ pub enum Probe {
 pub struct Prober<'a, 'm> {
     pub module: &'a Module<'m>,
     pub builder: Builder<'a, 'm>,
-    profile: Profile,
-    counters: Value<'m>,
+    pub profile: Profile,
+    pub counters: Value<'m>,
     group: u16,
 }
 
@@ -43,7 +42,7 @@ impl Probe {
         }
     }
 
-    fn declare<'m>(self, module: &Module<'m>) -> Function<'m> {
+    pub fn declare<'m>(self, module: &Module<'m>) -> Function<'m> {
         module.function(self.name()).unwrap_or_else(|| {
             let (pointer, word) = (module.pointer_type(), module.word_type());
             let function = match self {
@@ -82,44 +81,6 @@ impl<'a, 'm> Prober<'a, 'm> {
         }
     }
 
-    /// `offset` is where the site's counters start.
-    pub fn insert(&self, site: &Candidate<'m>, offset: u32) {
-        let (builder, subject) = (&self.builder, site.subject.of);
-        builder.before(site.before);
-        let counters = builder.offset(self.counters, self.module.word(offset.into()));
-        match &site.watch {
-            Watch::Nothing => _ = self.outcome(counters, self.module.word(0)),
-            Watch::Truth { negated, .. }
-                if self.profile == Profile::Light && leads_to_branch(subject) =>
-            {
-                // The optimizer fuses this choice with the program's, leaving a flag on each edge.
-                for (arm, holds) in
-                    builder.fork_before(site.before, subject).into_iter().zip([true, false])
-                {
-                    builder.before(arm);
-                    self.outcome(counters, self.module.word((holds != *negated).into()));
-                }
-            }
-            Watch::Truth { negated, users } => {
-                let holds = if *negated { builder.not(subject) } else { subject };
-                self.steer(subject, self.outcome(counters, self.number(holds)), users);
-            }
-            Watch::Sides { signed, users } => {
-                let order = self.order(subject.operand(0), subject.operand(1), *signed);
-                self.steer(subject, self.outcome(counters, order), users);
-            }
-            Watch::Cases => self.switch(subject, counters),
-            Watch::Zero(value) => _ = self.outcome(counters, self.number(builder.is_zero(*value))),
-            Watch::Limit { value, limit, signed } => {
-                let value = builder.resize(*value, limit.type_of(), *signed);
-                self.outcome(counters, self.order(value, *limit, *signed));
-            }
-            Watch::Range { operand, signed, users } => {
-                self.range(counters, operand.value(), *signed, users)
-            }
-        }
-    }
-
     /// In `full`, returns whether the runner wants the other edge taken.
     pub fn outcome(&self, counters: Value<'m>, outcome: Value<'m>) -> Option<Value<'m>> {
         if self.profile == Profile::Full {
@@ -133,36 +94,4 @@ impl<'a, 'm> Prober<'a, 'm> {
         );
         None
     }
-
-    fn number(&self, truth: Value<'m>) -> Value<'m> {
-        self.builder.resize(truth, self.module.word_type(), false)
-    }
-
-    /// 0, 1 or 2 for less, equal or greater.
-    fn order(&self, left: Value<'m>, right: Value<'m>, signed: bool) -> Value<'m> {
-        let holds = |relation| self.number(self.builder.compare(left, relation, right, signed));
-        self.builder.add(holds(Relation::GreaterOrEqual), holds(Relation::Greater))
-    }
-
-    fn steer(&self, condition: Value<'m>, flip: Option<Value<'m>>, users: &[Value<'m>]) {
-        if let Some(flip) = flip {
-            let forced = self.builder.xor(condition, flip);
-            users.iter().for_each(|user| user.substitute(condition, forced));
-        }
-    }
-
-    fn range(&self, range: Value<'m>, value: Value<'m>, signed: bool, users: &[Value<'m>]) {
-        let builder = &self.builder;
-        let word = builder.resize(value, self.module.word_type(), signed);
-        let word = builder.call(Probe::Value { signed }.declare(self.module), &[range, word]);
-        let forced = builder.resize(word, value.type_of(), signed);
-        users.iter().for_each(|user| user.substitute(value, forced));
-    }
-}
-
-/// Whether a condition decides a branch, at once or as the last side of `&&` or `||`.
-fn leads_to_branch(condition: Value) -> bool {
-    let terminator = condition.block().map(|block| block.terminator().operation());
-    matches!(terminator, Some(Operation::Branch { condition: tested }) if tested.bare_condition().0 == condition)
-        || condition.users().any(|user| matches!(user.operation(), Operation::Phi))
 }

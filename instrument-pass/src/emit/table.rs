@@ -5,12 +5,11 @@ use std::mem::offset_of;
 use std::os::unix::ffi::OsStrExt;
 
 use culprit_format::dump::Header;
-use culprit_format::sites::{MAX_PAYLOAD_BYTES, TableError, Unit, unit_id};
+use culprit_format::sites::{Unit, unit_id};
 use culprit_format::table::{ENTRY_ALIGNMENT, ENTRY_MAGIC, EntryHeader};
 use culprit_format::{names, version};
 use inkwell::module::Linkage;
 
-use crate::error::Error;
 use crate::llvm::{GlobalOptions, Module, Value};
 
 /// Within 32 bits of the runtime in every code model.
@@ -28,20 +27,11 @@ pub fn header<'m>(module: &Module<'m>) -> Value<'m> {
     module.import_global(names::HEADER_SYMBOL, size_of::<Header>() as u32)
 }
 
-/// Returns the unit's counters.
-pub fn define<'m>(module: &Module<'m>, unit: &Unit) -> Result<Value<'m>, Error> {
-    let payload = unit.encode();
-    if payload.len() > MAX_PAYLOAD_BYTES {
-        return Err(Error::Setting(TableError::TooLarge(payload.len()).to_string()));
-    }
-    unit.validate().map_err(|error| Error::Bug { function: None, detail: error.to_string() })?;
+fn options(section: Option<&str>, alignment: usize, writable: bool) -> GlobalOptions<'_> {
+    GlobalOptions { linkage: Linkage::Internal, section, alignment: alignment as u32, writable }
+}
 
-    let options = |section, alignment: usize, writable| GlobalOptions {
-        linkage: Linkage::Internal,
-        section,
-        alignment: alignment as u32,
-        writable,
-    };
+pub fn define_counters<'m>(module: &Module<'m>, unit: &Unit) -> Value<'m> {
     // The linker lays sections out in the order in which it first meets them.
     let size = unit.counter_bytes().max(1).next_multiple_of(COUNTER_ALIGNMENT) as u32;
     let counters = module.define_global(
@@ -54,9 +44,13 @@ pub fn define<'m>(module: &Module<'m>, unit: &Unit) -> Result<Value<'m>, Error> 
         module.zeroes(0),
         options(Some(names::HEADER_SECTION), 1, true),
     );
+    counters
+}
 
+/// The unit may have lost functions since its counters were defined.
+pub fn define_entry<'m>(module: &Module<'m>, unit: &Unit, counters: Value<'m>) {
     let placeholder = module.constant(module.int_type(), 0);
-    let contents = entry_around(module, unit, &payload);
+    let contents = entry_around(module, unit, &unit.encode());
     let entry = module.define_global(
         ENTRY,
         contents(placeholder),
@@ -71,15 +65,14 @@ pub fn define<'m>(module: &Module<'m>, unit: &Unit) -> Result<Value<'m>, Error> 
         options(Some(NEAR_CONSTANTS), 4, false),
     );
     module.set_contents(link, module.distance(link, header(module)));
-    Ok(counters)
 }
 
 /// The entry, given the one field that the linker fills in.
-fn entry_around<'m>(
-    module: &Module<'m>,
+fn entry_around<'a, 'm>(
+    module: &'a Module<'m>,
     unit: &Unit,
     payload: &[u8],
-) -> impl Fn(Value<'m>) -> Value<'m> {
+) -> impl Fn(Value<'m>) -> Value<'m> + use<'a, 'm> {
     let header = EntryHeader {
         magic: ENTRY_MAGIC,
         version: version::SITE_TABLE,

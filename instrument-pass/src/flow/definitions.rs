@@ -5,7 +5,7 @@ use std::ops::Range;
 use fixedbitset::FixedBitSet;
 use rustc_hash::FxHashMap;
 
-use super::{Flow, Node};
+use super::graph::{Flow, Node};
 use crate::llvm::{Operation, Value};
 
 /// Past this, listing the stores at each load would make the table quadratic. Such a local is

@@ -4,7 +4,7 @@ use fixedbitset::FixedBitSet;
 use petgraph::algo::dominators;
 use petgraph::graph::{DiGraph, NodeIndex};
 
-use super::Flow;
+use super::graph::Flow;
 
 /// For each node, the nodes whose choice of successor directly decides whether it runs.
 pub fn guards(flow: &Flow) -> Vec<Vec<usize>> {

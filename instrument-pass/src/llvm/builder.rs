@@ -11,9 +11,10 @@ use inkwell::values::{
 use llvm_sys::core::*;
 
 use super::function::attribute_kind;
-use super::module::wrap;
+use super::handle::{Block, Function, Type, Value};
+use super::module::{Module, wrap};
+use super::shim;
 use super::value::nosanitize_kind;
-use super::{Block, Function, Module, Type, Value, shim};
 
 pub struct Builder<'a, 'm> {
     module: &'a Module<'m>,
@@ -227,17 +228,12 @@ impl<'a, 'm> Builder<'a, 'm> {
         unsafe { shim::culprit_promote(local.0) };
     }
 
-    /// Erases an instruction. Its users get `new`, which must be given if there are any.
+    /// Erases an instruction that nothing uses.
     ///
     /// # Safety
     /// No copy of `old` may be used afterwards.
-    pub unsafe fn replace(&self, old: Value<'m>, new: Option<Value<'m>>) {
+    pub unsafe fn erase(&self, old: Value<'m>) {
         self.inner.clear_insertion_position();
-        if let Some(new) = new {
-            assert!(old.type_of() == new.type_of(), "the replacement has another type");
-            // SAFETY: both are live and of one type.
-            unsafe { LLVMReplaceAllUsesWith(old.0, new.0) };
-        }
         assert!(old.users().next().is_none(), "the instruction is still used");
         instruction(old).erase_from_basic_block();
     }

@@ -1,19 +1,12 @@
 //! Functions and their blocks.
 
-use std::marker::PhantomData;
-
 use llvm_sys::core::*;
-use llvm_sys::prelude::{LLVMBasicBlockRef, LLVMMetadataRef, LLVMValueRef};
+use llvm_sys::prelude::{LLVMMetadataRef, LLVMValueRef};
 use llvm_sys::{LLVMAttributeFunctionIndex, LLVMLinkage};
 
+use super::debug::DebugNode;
+use super::handle::{Block, Function, Value, linked_list};
 use super::shim::{self, Text};
-use super::{DebugNode, Value, linked_list};
-
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub struct Function<'m>(pub(super) Value<'m>);
-
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub struct Block<'m>(pub(super) LLVMBasicBlockRef, PhantomData<&'m ()>);
 
 pub(super) fn attribute_kind(name: &str) -> u32 {
     // SAFETY: the pointer and length describe `name`.
@@ -107,11 +100,6 @@ impl<'m> Function<'m> {
 }
 
 impl<'m> Block<'m> {
-    pub(super) fn new(raw: LLVMBasicBlockRef) -> Self {
-        assert!(!raw.is_null(), "LLVM returned no block");
-        Self(raw, PhantomData)
-    }
-
     /// The block as the value that terminators use, which has its name.
     pub fn value(self) -> Value<'m> {
         // SAFETY: the block is live.

@@ -15,8 +15,12 @@ use inkwell::values::{AsValueRef, BasicValueEnum, CallSiteValue, FunctionValue, 
 use llvm_sys::prelude::{LLVMMetadataRef, LLVMModuleRef};
 use llvm_sys::target::{LLVMABISizeOfType, LLVMGetModuleDataLayout, LLVMOffsetOfElement};
 
+use super::debug::{DebugFile, DebugNode};
 use super::function::attribute_kind;
-use super::{DebugFile, DebugNode, Function, Layout, Operation, Type, Value, shim};
+use super::handle::{Function, Type, Value};
+use super::operation::Operation;
+use super::shim;
+use super::types::Layout;
 
 pub struct Module<'m> {
     /// Clang owns it.
@@ -74,7 +78,7 @@ impl<'m> Module<'m> {
     }
 
     /// Fails the compilation, as any error in the source would.
-    pub(super) fn report_error(&self, message: &str) {
+    pub fn report_error(&self, message: &str) {
         let message = CString::new(message.replace('\0', "\\0")).expect("no zero is left");
         // SAFETY: the module is live and the message ends in a zero.
         unsafe { shim::culprit_report_error(self.raw(), message.as_ptr()) };

@@ -4,7 +4,8 @@ use culprit_format::sites::Relation;
 use llvm_sys::core::*;
 use llvm_sys::{LLVMIntPredicate, LLVMOpcode, LLVMRealPredicate, LLVMValueKind};
 
-use super::{Type, Value, shim};
+use super::handle::{Type, Value};
+use super::shim;
 
 #[derive(Clone, Copy)]
 pub enum Operation<'m> {

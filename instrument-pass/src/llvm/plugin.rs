@@ -1,23 +1,24 @@
-//! The entry point that clang looks for, and the boundary that panics do not cross.
+//! Tells clang what to run, and when.
 
 use std::ffi::c_void;
-use std::panic::{self, AssertUnwindSafe};
 
 use llvm_sys::core::LLVMGetVersion;
 use llvm_sys::prelude::LLVMModuleRef;
 
-use super::{Module, shim};
-use crate::error::Error;
+use super::module::Module;
+use super::shim;
 
 const BUILT_FOR: &str = env!("CULPRIT_LLVM_MAJOR");
 
-/// The x86-64 ABI returns a large struct through a hidden first argument. It is spelled out here
-/// because the struct's size depends on LLVM's version.
-///
+/// The two places in clang's pipeline where a plugin runs. Neither may panic.
+pub trait Plugin {
+    fn at_pipeline_start(module: &Module);
+    fn after_optimizing(module: &Module);
+}
+
 /// # Safety
 /// `info` must have room for a `PassPluginLibraryInfo`.
-#[unsafe(no_mangle)]
-unsafe extern "C" fn llvmGetPassPluginInfo(info: *mut c_void) -> *mut c_void {
+pub unsafe fn describe_plugin<P: Plugin>(info: *mut c_void) {
     let (mut major, mut minor, mut patch) = (0, 0, 0);
     // SAFETY: the pointers are to live integers.
     unsafe { LLVMGetVersion(&mut major, &mut minor, &mut patch) };
@@ -29,27 +30,19 @@ unsafe extern "C" fn llvmGetPassPluginInfo(info: *mut c_void) -> *mut c_void {
         std::process::exit(1);
     }
     // SAFETY: the caller provides the room, and the versions agree on its size.
-    unsafe { shim::culprit_describe_plugin(info, at_pipeline_start, after_optimizing) };
-    info
+    unsafe { shim::culprit_describe_plugin(info, at_pipeline_start::<P>, after_optimizing::<P>) };
 }
 
 /// # Safety
 /// `module` must be live and the caller's alone.
-unsafe extern "C" fn at_pipeline_start(module: LLVMModuleRef) {
+unsafe extern "C" fn at_pipeline_start<P: Plugin>(module: LLVMModuleRef) {
     // SAFETY: the pass manager lends the module for this call.
-    run_phase(unsafe { Module::borrow(module) }, crate::instrument);
+    P::at_pipeline_start(&unsafe { Module::borrow(module) });
 }
 
 /// # Safety
 /// `module` must be live and the caller's alone.
-unsafe extern "C" fn after_optimizing(module: LLVMModuleRef) {
+unsafe extern "C" fn after_optimizing<P: Plugin>(module: LLVMModuleRef) {
     // SAFETY: the pass manager lends the module for this call.
-    run_phase(unsafe { Module::borrow(module) }, crate::emit::lower);
-}
-
-fn run_phase<'m>(module: Module<'m>, phase: impl FnOnce(&Module<'m>) -> Result<(), Error>) {
-    let outcome = panic::catch_unwind(AssertUnwindSafe(|| phase(&module)));
-    if let Err(error) = outcome.unwrap_or_else(|panic| Err(Error::of_panic(None, &*panic))) {
-        module.report_error(&format!("culprit: {error}"));
-    }
+    P::after_optimizing(&unsafe { Module::borrow(module) });
 }

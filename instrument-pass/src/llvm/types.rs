@@ -1,14 +1,11 @@
 //! IR types.
 
 use std::ffi::CStr;
-use std::marker::PhantomData;
 
 use llvm_sys::LLVMTypeKind;
 use llvm_sys::core::*;
-use llvm_sys::prelude::LLVMTypeRef;
 
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub struct Type<'m>(pub(super) LLVMTypeRef, PhantomData<&'m ()>);
+use super::handle::Type;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Layout<'m> {
@@ -21,10 +18,6 @@ pub enum Layout<'m> {
 }
 
 impl<'m> Type<'m> {
-    pub(super) fn new(raw: LLVMTypeRef) -> Self {
-        Self(raw, PhantomData)
-    }
-
     pub fn layout(self) -> Layout<'m> {
         use LLVMTypeKind::*;
         // SAFETY: the type is live, and each getter follows the test of its kind.

@@ -1,15 +1,15 @@
 //! Instructions, constants, parameters and globals. [`Value::operation`] tells which.
 
 use std::borrow::Cow;
-use std::marker::PhantomData;
 
 use llvm_sys::core::*;
 use llvm_sys::prelude::LLVMValueRef;
 
+use super::debug::{DebugFile, DebugNode, Location};
+use super::handle::{Block, Function, Type, Value, linked_list};
+use super::operation::Operation;
 use super::shim::{self, Text};
-use super::{
-    Block, DebugFile, DebugNode, Function, Layout, Location, Operation, Type, linked_list,
-};
+use super::types::Layout;
 
 /// LLVM's fixed number for `!nosanitize`, looked up once.
 pub(super) fn nosanitize_kind() -> u32 {
@@ -19,19 +19,7 @@ pub(super) fn nosanitize_kind() -> u32 {
     *KIND.get_or_init(|| unsafe { LLVMGetMDKindID(NAME.as_ptr().cast(), NAME.len() as u32) })
 }
 
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub struct Value<'m>(pub(super) LLVMValueRef, PhantomData<&'m ()>);
-
 impl<'m> Value<'m> {
-    pub(super) fn new(raw: LLVMValueRef) -> Self {
-        assert!(!raw.is_null(), "LLVM returned no value");
-        Self(raw, PhantomData)
-    }
-
-    pub(super) fn present(raw: LLVMValueRef) -> Option<Self> {
-        (!raw.is_null()).then(|| Self::new(raw))
-    }
-
     pub(super) fn is_a(self, class: unsafe extern "C" fn(LLVMValueRef) -> LLVMValueRef) -> bool {
         // SAFETY: the `LLVMIsA` functions take any live value.
         !unsafe { class(self.0) }.is_null()
@@ -210,6 +198,13 @@ impl<'m> Value<'m> {
             // SAFETY: the operand exists and keeps its type.
             unsafe { LLVMSetOperand(self.0, index, new.0) };
         }
+    }
+
+    /// Makes everything that uses this value use `new`.
+    pub fn replace_uses(self, new: Self) {
+        assert!(self.type_of() == new.type_of(), "the replacement has another type");
+        // SAFETY: both are live and of one type.
+        unsafe { LLVMReplaceAllUsesWith(self.0, new.0) };
     }
 
     pub fn set_successor(self, index: usize, target: Block<'m>) {

@@ -2,7 +2,7 @@
 
 use culprit_format::sites::{Kind, Relation, Role, Shape, Test};
 
-use super::{Candidate, Operand, Watch, before_checks};
+use super::candidate::{Candidate, Operand, Watch, before_checks};
 use crate::flow::Node;
 use crate::libc;
 use crate::llvm::{Cast, Layout, Operation, Operator, Value};

@@ -4,7 +4,7 @@ use culprit_format::sites::{Kind, Profile, Relation, Role, Shape, Test};
 use rustc_hash::FxHashMap;
 
 use super::bounds::Bounds;
-use super::{Candidate, Operand, Watch};
+use super::candidate::{Candidate, Operand, Watch};
 use crate::llvm::{Domain, Location, Operation, Operator, Value};
 use crate::source::{Class, Expression, Source, Text};
 

@@ -4,7 +4,7 @@ use culprit_format::sites::{Shape, Test};
 use rustc_hash::FxHashMap;
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
-use super::Candidate;
+use super::candidate::Candidate;
 
 /// Hands out the ids of one function. Every candidate must be asked about, wanted or not, so that
 /// filters leave ordinals alone.

@@ -4,7 +4,7 @@
 use culprit_format::sites::{Kind, Profile, Relation, Role, Shape, Test};
 
 use super::accesses::{index_of, may_be_null, null_test, unpromoted};
-use super::{Candidate, Operand, Watch, before_checks};
+use super::candidate::{Candidate, Operand, Watch, before_checks};
 use crate::libc;
 use crate::llvm::{Cast, Layout, Location, Operation, Value};
 use crate::source::{Class, Expression, Source};

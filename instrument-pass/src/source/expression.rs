@@ -2,9 +2,11 @@
 
 use culprit_format::sites::Relation;
 
-use super::calls::function_name;
-use super::text::Precedence;
-use super::{CType, Class, Object, Source, Text};
+use super::ctype::{CType, Class};
+use super::function::Source;
+use super::names::function_name;
+use super::object::Object;
+use super::text::{Precedence, Text};
 use crate::libc;
 use crate::llvm::{Block, Cast, Domain, Operation, Operator, Value};
 

@@ -3,8 +3,9 @@
 //! IR has no instruction for a union's member, a global's first field or a cast. So an object keeps
 //! the type that it is known to have, and is narrowed to the part that fits each use.
 
-use super::ctype::{Member, record_name};
-use super::{CType, Class, Source, Text};
+use super::ctype::{CType, Class, Member, record_name};
+use super::function::Source;
+use super::text::Text;
 use crate::idioms::BitField;
 use crate::llvm::{Layout, Operation, Operator, Type, Value};
 

@@ -1,0 +1,79 @@
+//! Puts at each site the probe for what it watches.
+
+use culprit_format::sites::{Profile, Relation};
+
+use super::probes::{Probe, Prober};
+use crate::llvm::{Operation, Value};
+use crate::sites::{Candidate, Watch};
+
+impl<'m> Prober<'_, 'm> {
+    /// `offset` is where the site's counters start.
+    pub fn insert(&self, site: &Candidate<'m>, offset: u32) {
+        let (builder, subject) = (&self.builder, site.subject.of);
+        builder.before(site.before);
+        let counters = builder.offset(self.counters, self.module.word(offset.into()));
+        match &site.watch {
+            Watch::Nothing => _ = self.outcome(counters, self.module.word(0)),
+            Watch::Truth { negated, .. }
+                if self.profile == Profile::Light && leads_to_branch(subject) =>
+            {
+                // The optimizer fuses this choice with the program's, leaving a flag on each edge.
+                for (arm, holds) in
+                    builder.fork_before(site.before, subject).into_iter().zip([true, false])
+                {
+                    builder.before(arm);
+                    self.outcome(counters, self.module.word((holds != *negated).into()));
+                }
+            }
+            Watch::Truth { negated, users } => {
+                let holds = if *negated { builder.not(subject) } else { subject };
+                self.steer(subject, self.outcome(counters, self.number(holds)), users);
+            }
+            Watch::Sides { signed, users } => {
+                let order = self.order(subject.operand(0), subject.operand(1), *signed);
+                self.steer(subject, self.outcome(counters, order), users);
+            }
+            Watch::Cases => self.switch(subject, counters),
+            Watch::Zero(value) => _ = self.outcome(counters, self.number(builder.is_zero(*value))),
+            Watch::Limit { value, limit, signed } => {
+                let value = builder.resize(*value, limit.type_of(), *signed);
+                self.outcome(counters, self.order(value, *limit, *signed));
+            }
+            Watch::Range { operand, signed, users } => {
+                self.range(counters, operand.value(), *signed, users)
+            }
+        }
+    }
+
+    fn number(&self, truth: Value<'m>) -> Value<'m> {
+        self.builder.resize(truth, self.module.word_type(), false)
+    }
+
+    /// 0, 1 or 2 for less, equal or greater.
+    fn order(&self, left: Value<'m>, right: Value<'m>, signed: bool) -> Value<'m> {
+        let holds = |relation| self.number(self.builder.compare(left, relation, right, signed));
+        self.builder.add(holds(Relation::GreaterOrEqual), holds(Relation::Greater))
+    }
+
+    fn steer(&self, condition: Value<'m>, flip: Option<Value<'m>>, users: &[Value<'m>]) {
+        if let Some(flip) = flip {
+            let forced = self.builder.xor(condition, flip);
+            users.iter().for_each(|user| user.substitute(condition, forced));
+        }
+    }
+
+    fn range(&self, range: Value<'m>, value: Value<'m>, signed: bool, users: &[Value<'m>]) {
+        let builder = &self.builder;
+        let word = builder.resize(value, self.module.word_type(), signed);
+        let word = builder.call(Probe::Value { signed }.declare(self.module), &[range, word]);
+        let forced = builder.resize(word, value.type_of(), signed);
+        users.iter().for_each(|user| user.substitute(value, forced));
+    }
+}
+
+/// Whether a condition decides a branch, at once or as the last side of `&&` or `||`.
+fn leads_to_branch(condition: Value) -> bool {
+    let terminator = condition.block().map(|block| block.terminator().operation());
+    matches!(terminator, Some(Operation::Branch { condition: tested }) if tested.bare_condition().0 == condition)
+        || condition.users().any(|user| matches!(user.operation(), Operation::Phi))
+}
