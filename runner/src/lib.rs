@@ -15,6 +15,7 @@ pub mod investigation;
 mod pool;
 mod program;
 mod replay;
+mod sanitizers;
 mod stop;
 mod suite;
 mod verify;

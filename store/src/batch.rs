@@ -1,7 +1,6 @@
 //! Many runs, by column: the form in which the analyzer counts.
 
-use crate::builder::BatchBuilder;
-use crate::{Bits, Record, Run, UnitId};
+use crate::{Bits, Run, UnitId};
 
 /// Every [`Bits`] here has one bit for each of `runs`.
 #[derive(Clone, Debug, PartialEq)]
@@ -32,12 +31,4 @@ pub struct ValueColumn {
     pub outcome: u32,
     pub least: Vec<u64>,
     pub greatest: Vec<u64>,
-}
-
-impl Batch {
-    pub fn from_records(records: &[Record]) -> Self {
-        let mut builder = BatchBuilder::default();
-        records.iter().for_each(|record| builder.add_untimed(record));
-        builder.into_batch()
-    }
 }

@@ -77,6 +77,14 @@ pub fn needs_times(run: &Run) -> bool {
     FailureRule::STRICTEST.judge(run) == Outcome::Failing
 }
 
+impl Batch {
+    pub fn from_records(records: &[Record]) -> Self {
+        let mut builder = BatchBuilder::default();
+        records.iter().for_each(|record| builder.add_untimed(record));
+        builder.into_batch()
+    }
+}
+
 impl BatchBuilder {
     /// `input` is the contents of the run's input, if this batch is to carry them.
     pub fn add(&mut self, record: &Record, input: Option<&[u8]>) {

@@ -9,6 +9,7 @@ use super::process::{self, Finish};
 use super::server::{Server, Started};
 use super::watch::Watch;
 use crate::Result;
+use crate::sanitizers::Sanitizers;
 
 /// A server is tied to its number of arguments, and listed cases differ in theirs.
 const MAX_SERVERS: usize = 8;
@@ -16,7 +17,7 @@ const MAX_SERVERS: usize = 8;
 pub struct Driver {
     pub launch: Launch,
     pub control: ControlBlock,
-    store: PrivateStore,
+    pub store: PrivateStore,
     /// By number of arguments, the latest used last. `None` if the program does not serve.
     servers: Option<Vec<(usize, Box<Server>)>>,
 }
@@ -40,17 +41,21 @@ impl Driver {
         watch: &Watch,
     ) -> Result<(Finish, Evidence)> {
         // The loader and the sanitizers read their variables before a server could change them.
-        let can_serve = env.is_empty() && Server::accepts(arguments);
+        // Many cases share their sanitizers' settings, which makes a server for those worth it.
+        let is_shared = env.iter().all(|(name, _)| Sanitizers::is_setting(name));
+        let can_serve = is_shared && Server::accepts(arguments);
         let Some(servers) = self.servers.as_mut().filter(|_| can_serve) else {
             let command = self.launch.command(arguments, env)?;
             let finish = process::run("the command", command, output, watch)?;
             return Ok((finish, self.take_evidence(None)?));
         };
         let control = self.control.get();
-        let started = match servers.iter().position(|&(count, _)| count == arguments.len()) {
+        let suits = |(count, it): &(usize, Box<Server>)| *count == arguments.len() && it.env == env;
+        let started = match servers.iter().position(suits) {
             Some(position) => Started::Serving(servers.remove(position).1),
             None => {
-                Server::start(&self.launch, arguments, control, &self.store.dumps, output, watch)?
+                let dumps = &self.store.dumps;
+                Server::start(&self.launch, (arguments, env), control, dumps, output, watch)?
             }
         };
         match started {

@@ -1,37 +1,22 @@
-//! What a command's processes left in the worker's store, and how the command truly ended.
+//! What a command's processes left in the worker's store.
 
 use std::fs;
-use std::os::unix::process::ExitStatusExt;
 use std::path::{Path, PathBuf};
 
 use culprit_format::names::{DUMPS_FOLDER, MODULES_FOLDER};
 use culprit_store::{Ending, Loose, Modules, Record, Run, RunId};
 
-use super::process::Finish;
 use super::server::SharedDump;
-use super::watch::Cut;
 use super::workspace::remove;
 use crate::Result;
 use crate::error::Doing;
-
-const FAULT_SIGNALS: [i32; 7] = [
-    libc::SIGSEGV,
-    libc::SIGBUS,
-    libc::SIGILL,
-    libc::SIGFPE,
-    libc::SIGABRT,
-    libc::SIGTRAP,
-    libc::SIGSYS,
-];
-/// A shell's status for a command that a signal ended is this plus the signal's number.
-pub const SHELL_SIGNAL_BASE: i32 = 128;
 
 /// The store that only this worker's programs write to.
 pub struct PrivateStore {
     path: PathBuf,
     pub dumps: PathBuf,
     tables: PathBuf,
-    modules: Modules,
+    pub modules: Modules,
 }
 
 #[derive(Default)]
@@ -68,20 +53,20 @@ impl Evidence {
         let Self { mut processes, mut marked, .. } = self;
         for (order, Record { run: mark, .. }) in (0..).zip(&mut marked) {
             if mark.ending == Ending::Unfinished && !matches!(run.ending, Ending::Exit(_)) {
-                mark.ending = run.ending;
+                (mark.ending, mark.crash) = (run.ending, run.crash.clone());
             }
             // A server's children all inherit its id and its starting time.
             (mark.id, mark.started) = (RunId::random(), run.started + order);
             (mark.origin, mark.replay) = (run.origin, run.replay.clone());
         }
-        // A crash that a test framework caught ends its marked run, but not the command.
-        let mut endings = processes.iter().map(|process| process.run.ending);
-        run.ending = endings.find(|ending| ending.is_crash()).unwrap_or(run.ending);
         processes.extend_from_slice(&marked);
         let Some(combined) = Record::combine(processes) else {
             return (Record { run, units: Vec::new(), failed_at: None }, marked);
         };
-        (run.modules, run.crash) = (combined.run.modules.clone(), combined.run.crash.clone());
+        run.modules = combined.run.modules.clone();
+        if !run.leaked() {
+            run.crash = combined.run.crash.clone().or(run.crash);
+        }
         (Record { run, ..combined }, marked)
     }
 }
@@ -113,27 +98,5 @@ impl PrivateStore {
             }
         }
         Ok(evidence)
-    }
-}
-
-/// How a command ended, unless one of its processes recorded a crash. `children` are the
-/// processes under a script.
-pub fn ending_of(finish: &Finish, children: &[Record]) -> Ending {
-    let by_signal = |signal| match FAULT_SIGNALS.contains(&signal) {
-        true => Ending::Signal(signal),
-        false => Ending::Killed(signal),
-    };
-    match (finish.cut, finish.status.code()) {
-        (Some(Cut::Timeout), _) => Ending::Timeout,
-        (Some(Cut::Limit | Cut::Stopped), _) => Ending::Killed(libc::SIGKILL),
-        (None, None) => by_signal(finish.status.signal().unwrap_or(libc::SIGKILL)),
-        (None, Some(status)) => {
-            let signal = status - SHELL_SIGNAL_BASE;
-            let died = |child: &Record| {
-                [Ending::Unfinished, Ending::Killed(signal)].contains(&child.run.ending)
-            };
-            let is_passed_on = (1..libc::SIGRTMIN()).contains(&signal) && children.iter().any(died);
-            if is_passed_on { by_signal(signal) } else { Ending::Exit(status) }
-        }
     }
 }

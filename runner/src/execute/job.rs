@@ -88,7 +88,7 @@ pub struct Execution {
     pub stdout: Vec<u8>,
     /// The start of standard error, for explaining a command that recorded nothing.
     pub stderr: Vec<u8>,
-    /// Why what the program recorded could not be read, if so.
+    /// Why what the program recorded could not be read, or its ending is not known, if so.
     pub damage: Option<String>,
     pub elapsed: Duration,
     /// How many evaluations the job's forces could have overruled.

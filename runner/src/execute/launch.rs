@@ -1,6 +1,5 @@
 //! The command line and environment of a run.
 
-use std::env;
 use std::ffi::{OsStr, OsString};
 use std::fs::File;
 use std::io::Seek;
@@ -15,18 +14,9 @@ use rustix::fs::{MemfdFlags, memfd_create};
 use super::process;
 use crate::Result;
 use crate::error::Doing;
+use crate::sanitizers::Sanitizers;
 
 pub const INPUT_MARK: &str = "@@";
-
-/// Each sanitizer's variable and our defaults for it, which the user's own options override.
-const SANITIZER_DEFAULTS: [(&str, &str); 4] = [
-    ("ASAN_OPTIONS", "detect_leaks=0:print_legend=0:"),
-    ("UBSAN_OPTIONS", ""),
-    ("MSAN_OPTIONS", ""),
-    ("TSAN_OPTIONS", ""),
-];
-/// Nobody reads the report, and a symbolizer takes a hundred times as long as a run.
-const SANITIZER_OVERRIDES: &str = ":symbolize=0";
 
 /// What all of an executor's runs are started with.
 pub struct Launch {
@@ -36,6 +26,7 @@ pub struct Launch {
     pub directory: PathBuf,
     /// Those that tie the program to us, which no case may change.
     pub variables: Vec<(&'static str, OsString)>,
+    pub sanitizers: Sanitizers,
     pub file_size: Option<u64>,
     pub stdin: StandardInput,
 }
@@ -45,12 +36,7 @@ impl Launch {
         let mut command = Command::new(&self.program);
         command.arg0(&self.name).args(arguments).current_dir(&self.directory);
         command.stdin(self.stdin.share()?).env("PWD", &self.directory).envs(env.iter().cloned());
-        for (variable, defaults) in SANITIZER_DEFAULTS {
-            let listed = env.iter().rfind(|(name, _)| name == variable);
-            let own = listed.map(|(_, options)| options.clone()).or_else(|| env::var_os(variable));
-            let options = [defaults.into(), own.unwrap_or_default(), SANITIZER_OVERRIDES.into()];
-            command.env(variable, OsString::from_iter(options));
-        }
+        command.envs(self.sanitizers.variables(env));
         command.envs(self.variables.iter().cloned());
         process::confine(&mut command, self.file_size);
         Ok(command)

@@ -2,6 +2,7 @@
 
 mod control;
 mod driver;
+mod ending;
 mod evidence;
 mod job;
 mod judge;
@@ -26,7 +27,8 @@ use culprit_store::{
 
 use self::control::ControlBlock;
 use self::driver::Driver;
-use self::evidence::{PrivateStore, SHELL_SIGNAL_BASE, ending_of};
+use self::ending::{Conclusion, Leader, SHELL_SIGNAL_BASE, Witnesses};
+use self::evidence::{Evidence, PrivateStore};
 pub use self::job::{Execution, Job, Limits, Options};
 pub(crate) use self::judge::{Oracle, expected_file};
 pub(crate) use self::launch::{INPUT_MARK, names_input};
@@ -38,6 +40,7 @@ use self::workspace::Workspace;
 use crate::case::read_file;
 use crate::error::Doing;
 use crate::program::Program;
+use crate::sanitizers::{Purpose, Sanitizers};
 use crate::{Error, Result, Stop, ctest};
 
 /// A run that prints more than an oracle can be shown is excluded.
@@ -50,7 +53,7 @@ pub struct Executor {
     invocation: Invocation,
     invocation_id: InvocationId,
     options: Options,
-    is_script: bool,
+    leader: Leader,
     oracle: Option<Oracle>,
     driver: Driver,
     scratch: Option<Scratch>,
@@ -104,7 +107,14 @@ impl Executor {
         let is_mirrored = options.scratch && invocation.ctest.is_none();
         let scratch = is_mirrored.then(|| Scratch::new(workspace.path("mirror"), directory));
         let scratch = scratch.transpose()?;
+        let (leader, purpose) = match (&invocation.ctest, program.instrumented) {
+            (Some(_), _) => (Leader::Ctest, Purpose::Ctest),
+            (None, true) => (Leader::Instrumented, Purpose::Cases),
+            (None, false) => (Leader::Script, Purpose::Cases),
+        };
+        let purpose = if options.scratch { Purpose::Experiments } else { purpose };
         let launch = Launch {
+            sanitizers: Sanitizers::new(&program.path, purpose, workspace.path("store/logs")),
             program: program.path,
             name: name.clone(),
             directory: scratch.as_ref().map_or_else(|| directory.clone(), Scratch::directory),
@@ -118,7 +128,7 @@ impl Executor {
         Ok(Self {
             invocation: invocation.clone(),
             invocation_id: invocation.id(),
-            is_script: !program.instrumented,
+            leader,
             oracle,
             driver: Driver::new(
                 launch,
@@ -166,10 +176,7 @@ impl Executor {
         if self.options.scratch && finish.overflowed {
             finish.cut = Some(Cut::Limit);
         }
-        run.ending = match self.invocation.ctest {
-            Some(_) if finish.cut.is_none() => evidence.worst_ending(),
-            _ => ending_of(&finish, if self.is_script { &evidence.processes } else { &[] }),
-        };
+        self.conclude(&mut run, &mut finish, &mut evidence, &job.case)?;
         let damage = evidence.damage.take();
         let (mut record, mut marked) = evidence.into_records(run);
 
@@ -189,6 +196,35 @@ impl Executor {
         let Finish { stdout, stderr, .. } = finish;
         let forcible = self.driver.control.get().forcible;
         Ok(Execution { record, whole, marked, stdout, stderr, damage, elapsed, forcible })
+    }
+
+    /// Gives the run its ending. If that cannot be known, the evidence says why.
+    fn conclude(
+        &self,
+        run: &mut Run,
+        finish: &mut Finish,
+        evidence: &mut Evidence,
+        case: &Case,
+    ) -> Result<()> {
+        let Launch { sanitizers, directory, .. } = &self.driver.launch;
+        let mut listener = mem::take(&mut finish.listener);
+        if self.leader == Leader::Ctest {
+            listener.hear(&finish.stdout);
+        }
+        let heard = sanitizers.conclude(listener, &case.env, directory)?;
+        let (leader, tools) = (self.leader, sanitizers.tools);
+        let witnesses = Witnesses { leader, tools, finish, heard, evidence };
+        match witnesses.conclude(&self.driver.store.modules) {
+            Conclusion::Ended(ending) => run.ending = ending,
+            Conclusion::Reported(crash) => {
+                (run.ending, run.crash) = (Ending::Sanitizer, Some(crash.into()));
+            }
+            Conclusion::Unknown(reason) => _ = evidence.damage.get_or_insert(reason),
+        }
+        if run.leaked() {
+            run.replay.iter_mut().for_each(|replay| replay.case.seek_leaks());
+        }
+        Ok(())
     }
 
     /// Puts the input where the program will read it, and returns the program's arguments.

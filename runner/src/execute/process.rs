@@ -13,6 +13,7 @@ use rustix::process::{
 
 use super::watch::{Capture, Cut, Watch, kill_family};
 use crate::error::Doing;
+use crate::sanitizers::Listener;
 use crate::{Error, Result};
 
 const STDERR_BYTES: usize = 2048;
@@ -27,6 +28,8 @@ pub struct Finish {
     /// Whether there was more output than `stdout`.
     pub overflowed: bool,
     pub stderr: Vec<u8>,
+    /// Has heard all of standard error.
+    pub listener: Listener,
 }
 
 /// Each worker holds a dozen descriptors, which passes the usual limit on a large machine. Returns
@@ -98,7 +101,8 @@ impl Process {
             Some(limit) => Capture::new(limit).map(|(capture, end)| (capture, end.into()))?,
             None => (Capture::nothing(), Stdio::null()),
         };
-        let (stderr, stderr_end) = Capture::new(STDERR_BYTES)?;
+        let (mut stderr, stderr_end) = Capture::new(STDERR_BYTES)?;
+        stderr.listener = Some(Listener::default());
         let started = command.stdout(stdout_end).stderr(stderr_end).spawn();
         let program = command.get_program().into();
         let mut child = started.map_err(|cause| Error::CannotStart { role, program, cause })?;
@@ -131,7 +135,9 @@ impl Process {
     /// Describes a run that has ended, with the output since the one before.
     pub fn finish(&mut self, status: ExitStatus, cut: Option<Cut>) -> Finish {
         let (stdout, overflowed) = self.stdout.take();
-        Finish { status, cut, stdout, overflowed, stderr: self.stderr.take().0 }
+        let (stderr, _) = self.stderr.take();
+        let listener = self.stderr.listener.replace(Listener::default()).unwrap_or_default();
+        Finish { status, cut, stdout, overflowed, stderr, listener }
     }
 }
 

@@ -42,6 +42,8 @@ pub struct Server {
     /// What libraries printed before the server took over, which is part of every run's output.
     preamble: Vec<u8>,
     pub is_alive: bool,
+    /// The case's variables that it was started with.
+    pub env: Vec<(OsString, OsString)>,
 }
 
 impl Server {
@@ -51,7 +53,7 @@ impl Server {
 
     pub fn start(
         launch: &Launch,
-        arguments: &[OsString],
+        (arguments, env): (&[OsString], &[(OsString, OsString)]),
         control: &mut Control,
         dumps: &Path,
         output: Option<usize>,
@@ -68,7 +70,7 @@ impl Server {
             requests: padded(&path_of(&requests_end)),
             replies: padded(&path_of(&replies_end)),
         };
-        let mut process = Process::start("the command", launch.command(arguments, &[])?, output)?;
+        let mut process = Process::start("the command", launch.command(arguments, env)?, output)?;
         let cut = process.wait(Some(replies.as_fd()), watch)?;
         let Some(Hello { run }) = receive(&mut replies) else {
             return process.end(cut).map(Started::Ran);
@@ -82,6 +84,7 @@ impl Server {
             _requests_end: requests_end,
             replies,
             is_alive: true,
+            env: env.into(),
         })))
     }
 

@@ -10,6 +10,7 @@ use rustix::io::Errno;
 use rustix::process::{Pid, Signal, kill_process, kill_process_group};
 
 use crate::error::Doing;
+use crate::sanitizers::Listener;
 use crate::{Result, Stop};
 
 /// How often memory and the stop flag are looked at.
@@ -31,6 +32,8 @@ pub struct Capture {
     pub limit: usize,
     bytes: Vec<u8>,
     overflowed: bool,
+    /// Hears all that comes, also past the limit.
+    pub listener: Option<Listener>,
 }
 
 impl Capture {
@@ -43,7 +46,8 @@ impl Capture {
 
     /// For output that goes elsewhere.
     pub fn nothing() -> Self {
-        Self { pipe: None, buffer: Box::default(), limit: 0, bytes: Vec::new(), overflowed: false }
+        let (buffer, bytes) = Default::default();
+        Self { pipe: None, buffer, limit: 0, bytes, overflowed: false, listener: None }
     }
 
     /// Reads one pipeful, so that a flood cannot keep us here. Returns whether there may be more.
@@ -53,6 +57,7 @@ impl Capture {
         let kept = count.min(self.limit.saturating_sub(self.bytes.len()));
         self.bytes.extend_from_slice(&self.buffer[..kept]);
         self.overflowed |= kept < count;
+        self.listener.iter_mut().for_each(|listener| listener.hear(&self.buffer[..count]));
         if count == 0 {
             self.pipe = None;
         }

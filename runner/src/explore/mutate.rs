@@ -359,6 +359,7 @@ mod tests {
             input: None,
             args: vec!["-w".into(), "80".into()],
             env: vec![("TABS".into(), "4".into())],
+            ..Variant::default()
         };
         let mutants = mutants(4, &parent);
         assert!(mutants.iter().any(|mutant| mutant.args == ["-w"]));

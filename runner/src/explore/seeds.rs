@@ -67,9 +67,22 @@ pub fn sow(
         advance();
         Ok(ids)
     })?;
-    let seeds =
+    let mut seeds: Vec<_> =
         held.into_inner().unwrap_or_else(PoisonError::into_inner).into_values().flatten().collect();
+    seek_leaks(&mut seeds, rule);
     Ok(Sowing { seeds, runs: runs.concat(), corruption: corruption.into_inner() })
+}
+
+/// Where a case leaked, its neighbours and those of the passing cases are checked for leaks. Those
+/// of a crash are not, so that some can pass even if the program always leaks.
+fn seek_leaks(seeds: &mut [Seed], rule: FailureRule) {
+    if seeds.iter().any(|seed| seed.record.run.leaked()) {
+        for Seed { case, record } in seeds {
+            if record.run.leaked() || rule.judge(&record.run) == Outcome::Passing {
+                case.case.seek_leaks();
+            }
+        }
+    }
 }
 
 /// A fault at a wild address, or an abort by one of glibc's checks on the heap or the stack.

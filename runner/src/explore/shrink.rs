@@ -131,13 +131,14 @@ mod tests {
             input: Some(b"first line\nf(a, [b, c]) boom!\nlast line\n".to_vec()),
             args: vec!["-a".into(), "-b".into(), "-c".into()],
             env: vec![("A".into(), "1".into())],
+            ..Variant::default()
         };
         let mut judge = Fails(|variant| {
             variant.args.contains(&"-b".into())
                 && variant.input.as_ref().unwrap().windows(3).any(|w| w == b"oom")
         });
         let smallest =
-            Variant { input: Some(b"oom".to_vec()), args: vec!["-b".into()], env: vec![] };
+            Variant { input: Some(b"oom".to_vec()), args: vec!["-b".into()], ..Variant::default() };
         assert_eq!(shrink(original, &mut judge).unwrap(), smallest);
     }
 }

@@ -2,7 +2,7 @@
 
 use std::ffi::OsString;
 
-use culprit_store::{Case, Input};
+use culprit_store::{Case, Input, LEAKS_VARIABLE, seeks_leaks};
 
 use crate::NamedCase;
 
@@ -12,11 +12,16 @@ pub struct Variant {
     /// Only a case from a cases file has arguments or variables of its own.
     pub args: Vec<OsString>,
     pub env: Vec<(OsString, OsString)>,
+    /// Kept apart from the variables, since it says how the case is judged and must not change.
+    pub seeks_leaks: bool,
 }
 
 impl Variant {
     pub fn of(case: &NamedCase) -> Self {
-        Self { input: case.input.clone(), args: case.case.args.clone(), env: case.case.env.clone() }
+        let Case { args, mut env, .. } = case.case.clone();
+        let seeks_leaks = seeks_leaks(&env);
+        env.retain(|(name, _)| name != LEAKS_VARIABLE);
+        Self { input: case.input.clone(), args, env, seeks_leaks }
     }
 
     pub fn size(&self) -> usize {
@@ -27,6 +32,11 @@ impl Variant {
 
     /// As a case whose input goes by the same file name as `original`.
     pub fn case(&self, original: Option<&Input>) -> Case {
-        Case { input: original.cloned(), args: self.args.clone(), env: self.env.clone() }
+        let (args, env) = (self.args.clone(), self.env.clone());
+        let mut case = Case { input: original.cloned(), args, env };
+        if self.seeks_leaks {
+            case.seek_leaks();
+        }
+        case
     }
 }

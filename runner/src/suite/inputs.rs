@@ -1,7 +1,7 @@
 //! The files that `--inputs` names.
 
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf};
 
 use crate::error::Doing;
 use crate::{Error, Result};
@@ -21,6 +21,12 @@ pub fn find(path: &Path, skipped: &[PathBuf]) -> Result<Vec<PathBuf>> {
     let mut search = Search { skipped, above: Vec::new(), files: &mut files };
     search.folder(path)?;
     if files.is_empty() { Err(Error::NoInputs(path.into())) } else { Ok(files) }
+}
+
+/// A path as the user typed it, without a leading `./` or doubled slashes.
+pub fn name_of(path: &Path) -> String {
+    let parts = path.components().filter(|part| *part != Component::CurDir);
+    parts.collect::<PathBuf>().to_string_lossy().into_owned()
 }
 
 struct Search<'a> {

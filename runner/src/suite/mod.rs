@@ -7,12 +7,13 @@ mod recorder;
 use std::collections::HashSet;
 use std::ffi::{OsStr, OsString};
 use std::os::unix::ffi::{OsStrExt, OsStringExt};
-use std::path::{self, Path, PathBuf};
+use std::path::{Path, PathBuf};
 use std::str::FromStr;
 use std::time::Duration;
 
 use culprit_store::{Case, Input, Invocation};
 
+use self::inputs::name_of;
 pub use self::recorder::{Recorder, Tally};
 use crate::case::read_file;
 use crate::error::Doing;
@@ -194,12 +195,6 @@ fn input_files(paths: &[PathBuf], skipped: &[PathBuf]) -> Result<Vec<CaseSource>
         }
     }
     Ok(cases)
-}
-
-/// A path as the user typed it, without a leading `./` or doubled slashes.
-fn name_of(path: &Path) -> String {
-    let parts = path.components().filter(|part| *part != path::Component::CurDir);
-    parts.collect::<PathBuf>().to_string_lossy().into_owned()
 }
 
 fn existing_folder(action: &'static str, path: &Path) -> Result<PathBuf> {

@@ -84,6 +84,15 @@ impl Modules {
         self.get(module).iter().flat_map(|m| &m.units).map(|(layout, _)| layout.id).collect()
     }
 
+    /// The frames at addresses in the file at `path`. None unless it is a known module.
+    pub fn frames_in(&self, path: &Path, addresses: impl IntoIterator<Item = u64>) -> Vec<Frame> {
+        let Some(module) = binary::id(path).ok().and_then(|id| self.get(id)) else {
+            return Vec::new();
+        };
+        module.find_lines_in(path);
+        addresses.into_iter().flat_map(|address| module.frames(address)).collect()
+    }
+
     /// Whether the known units could have made the record's observations.
     pub(crate) fn admit(&self, record: &Record) -> bool {
         let admitted =

@@ -1,0 +1,51 @@
+//! Which of the tools a program was linked with.
+
+use std::fs::File;
+use std::path::Path;
+
+use object::{Object, ObjectSection, ObjectSymbol, ReadCache};
+
+/// A message that libFuzzer has, and that stripping leaves.
+const LIBFUZZER_MESSAGE: &[u8] = b"SUMMARY: libFuzzer: deadly signal";
+
+/// A script has none.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Tools {
+    pub any_sanitizer: bool,
+    /// AddressSanitizer includes it.
+    pub leak_sanitizer: bool,
+    pub thread_sanitizer: bool,
+    pub libfuzzer: bool,
+    /// Whether it has options or suppressions built in, as by `__asan_default_options`.
+    pub own_settings: bool,
+}
+
+impl Tools {
+    pub fn of(program: &Path) -> Self {
+        let mut tools = Self::default();
+        let Ok(cache) = File::open(program).map(ReadCache::new) else { return tools };
+        let Ok(file) = object::File::parse(&cache) else { return tools };
+        // Our runtime's references are weak, and so are the sanitizers' own empty settings.
+        let symbols = file.dynamic_symbols().filter(|symbol| !symbol.is_weak());
+        for name in symbols.filter_map(|symbol| symbol.name().ok()?.strip_prefix("__")) {
+            let Some((tool @ ("asan" | "lsan" | "msan" | "tsan" | "ubsan"), rest)) =
+                name.split_once('_')
+            else {
+                continue;
+            };
+            // Our runtime defines the hooks, whether or not anything calls them.
+            if rest.starts_with("on_") {
+                continue;
+            }
+            tools.own_settings |= rest.starts_with("default_");
+            tools.any_sanitizer |= !rest.starts_with("default_");
+            tools.leak_sanitizer |= matches!(name, "asan_init" | "lsan_do_leak_check");
+            tools.thread_sanitizer |= (tool, rest) == ("tsan", "init");
+        }
+        // libFuzzer always comes with a sanitizer's runtime, for printing stacks.
+        let constants = file.section_by_name(".rodata").filter(|_| tools.any_sanitizer);
+        let constants = constants.and_then(|section| section.data().ok()).unwrap_or_default();
+        tools.libfuzzer = memchr::memmem::find(constants, LIBFUZZER_MESSAGE).is_some();
+        tools
+    }
+}
