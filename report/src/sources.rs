@@ -62,9 +62,14 @@ impl Sources {
                 let rest = names.iter().find_map(|name| name.strip_prefix(&remap.old).ok())?;
                 Some(directory.join(&remap.new).join(rest))
             });
-            let mut places: Vec<_> = remapped.chain([version.absolute.clone()]).collect();
+            let mut places: Vec<_> = remapped.chain([directory.join(&version.absolute)]).collect();
             // Only a checksum can tell that a file of the same name is the same file.
             places.extend(version.checksum.map(|_| directory.join(&version.file)));
+            // A prefix map leaves paths that start at the project root, which may be above us.
+            if version.absolute.is_relative() && version.checksum.is_some() {
+                let names = [version.absolute.as_path(), version.file.as_ref()];
+                places.extend(directory.ancestors().flat_map(|it| names.map(|name| it.join(name))));
+            }
             let attempts = places
                 .into_iter()
                 .map(|path| Lookup { contents: read(&path, version), path: normalised(&path) });

@@ -161,7 +161,7 @@ impl<'a> Story<'a> {
         }
         self.tell("experiment", wording::forcing(&leading.verdict));
         if matches!(leading.verdict, Verdict::Cause(_)) {
-            // docs/accuracy.md has the measurement.
+            // docs/reference/figures.md has the measurement.
             let caveat = "About one time in three the mistake itself is in another function.";
             self.tell("experiment", caveat.into());
         }

@@ -11,12 +11,14 @@ pub fn reproduction(run: &Run, snapshot: &Snapshot) -> Option<Reproduction> {
     let invocation = snapshot.invocation(replay.invocation)?;
     let (directory, env) = (invocation.directory.clone(), replay.case.env.clone());
     if let Some(build) = &invocation.ctest {
-        let name = format!(
-            "^{}$",
-            run.name.replace(['.', '+', '*', '?', '(', ')', '[', ']', '\\', '|'], ".")
-        );
-        let command =
-            vec!["ctest".into(), "--test-dir".into(), build.into(), "-R".into(), name.into()];
+        let mut command = invocation.command.clone();
+        command.extend(["--test-dir".into(), build.into()]);
+        command.extend(replay.case.args.iter().cloned());
+        // Older stores hold no selection, only the test's name.
+        if replay.case.args.is_empty() {
+            let name = run.name.replace(['.', '+', '*', '?', '(', ')', '[', ']', '\\', '|'], ".");
+            command.extend(["-R".into(), format!("^{name}$").into()]);
+        }
         return Some(Reproduction { directory, env, command, stdin: None });
     }
     let input = match &replay.case.input {

@@ -1,7 +1,7 @@
 //! The score: a product of named factors, each raised to a weight.
 //!
-//! A factor is kept as its log, so a score is the exponential of a weighted sum. docs/accuracy.md
-//! says how the weights are chosen.
+//! A factor is kept as its log, so a score is the exponential of a weighted sum.
+//! docs/reference/figures.md says how the weights are chosen.
 
 /// A kind of factor, with a weight for each.
 pub trait Factor: Copy + 'static {
