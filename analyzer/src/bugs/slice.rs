@@ -6,10 +6,11 @@
 use std::collections::BinaryHeap;
 
 use culprit_format::sites::{Action, Source};
+use culprit_store::Times;
 use rustc_hash::FxHashMap;
 
 use crate::program::catalog::Catalog;
-use crate::program::graph::{Graph, StepIndex};
+use crate::program::graph::{Graph, Step, StepIndex};
 use crate::runs::timeline::Timeline;
 
 /// What is left of suspicion after following a value to the line that made it.
@@ -64,7 +65,6 @@ impl Slicer<'_> {
     /// The steps that may have given `lead` its operands.
     pub fn operands(&self, lead: Lead) -> Vec<Lead> {
         let step = self.graph.step(lead.step);
-        let function = &self.catalog.functions[step.function as usize];
         let within = |index: &u32| self.graph.within(step.function, *index);
         let mut found = Vec::new();
         // Definitions of one variable compete; different variables do not.
@@ -82,8 +82,8 @@ impl Slicer<'_> {
                     }
                 }
                 Source::Memory(place) => {
-                    let writers = self.graph.writers(&function.unit.places[*place as usize]);
-                    found.extend(self.latest(writers.iter().copied(), lead, DATA));
+                    let writers = self.graph.writers(step.function, *place, self.catalog);
+                    found.extend(self.latest(writers.into_iter(), lead, DATA));
                 }
                 Source::Parameter(position) => {
                     found.extend(self.callers(lead, DATA).into_iter().filter_map(|call| {
@@ -100,11 +100,12 @@ impl Slicer<'_> {
         for (_, steps) in rivals {
             found.extend(self.latest(steps.into_iter(), lead, DATA));
         }
-        if let Action::Call { callee, arguments } = &step.table.action {
-            let returns = callee.as_deref().map_or(&[][..], |name| self.graph.returns(name));
-            found.extend(self.latest(returns.iter().copied(), lead, DATA));
+        if let Action::Call { arguments, .. } = &step.table.action {
+            let mut returns =
+                self.callees(step).flat_map(|callee| self.graph.returns(callee)).peekable();
             // What a library function gives back depends on its arguments in ways we cannot see.
-            let fade = if returns.is_empty() { 1.0 } else { CALL };
+            let fade = if returns.peek().is_none() { 1.0 } else { CALL };
+            found.extend(self.latest(returns.copied(), lead, DATA));
             let argument = |index| Lead { step: within(index), weight: lead.weight * fade, ..lead };
             found.extend(arguments.iter().map(argument));
         }
@@ -122,10 +123,13 @@ impl Slicer<'_> {
     }
 
     fn callers(&self, lead: Lead, fade: f64) -> Vec<Lead> {
-        let function = &self.catalog.functions[self.graph.step(lead.step).function as usize];
-        let entered = self.timeline.of(function.entered, self.catalog).unwrap_or_default();
+        let function = self.graph.step(lead.step).function;
+        let entered = self.entered(function).unwrap_or_default();
         let at_entry = Lead { time: lead.time.min(entered.last), ..lead };
-        let direct = self.graph.calls(Some(&function.table.name));
+        let direct =
+            self.graph.calls(Some(function)).iter().filter(|&&call| {
+                self.callees(self.graph.step(call)).any(|callee| callee == function)
+            });
         // A call through a pointer is the caller if it was the last thing to run before an entry.
         let indirect = self.graph.calls(None).iter().filter(|&&call| {
             self.timeline.of(self.graph.step(call).ran, self.catalog).is_some_and(|call| {
@@ -135,7 +139,21 @@ impl Slicer<'_> {
                 just_before(call.last, entered.last) || just_before(call.first, entered.first)
             })
         });
-        self.latest(direct.iter().chain(indirect).copied(), at_entry, fade)
+        self.latest(direct.chain(indirect).copied(), at_entry, fade)
+    }
+
+    /// What a step calls. Of namesakes in other units that ran, one that its own unit never calls
+    /// is the exported one.
+    fn callees(&self, step: &Step) -> impl Iterator<Item = u32> {
+        let is_exported = |&function: &u32| {
+            !self.graph.is_called_at_home(function) && self.entered(function).is_some()
+        };
+        let is_decided = step.callees.len() > 1 && step.callees.iter().any(is_exported);
+        step.callees.iter().copied().filter(move |callee| !is_decided || is_exported(callee))
+    }
+
+    fn entered(&self, function: u32) -> Option<Times> {
+        self.timeline.of(self.catalog.functions[function as usize].entered, self.catalog)
     }
 
     /// Shares `lead`'s suspicion among the candidates that ran before it, the latest getting most.

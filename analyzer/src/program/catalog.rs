@@ -3,12 +3,12 @@
 //! Copies of a site in several units or builds become one. Whatever the analyzer counts is an
 //! [`Event`]: a set of outcomes, any of which makes it happen.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use culprit_format::sites::{self, Position, PredicateId, Profile, Relation, Shape, Unit};
-use culprit_store::{Location, UnitId};
+use culprit_store::{Location, UnitId, absolute_path};
 use rustc_hash::FxHashMap;
 
 /// One outcome of one pooled site.
@@ -26,6 +26,9 @@ pub struct Catalog<'a> {
     /// Each unit's outcomes as atoms.
     atoms: FxHashMap<UnitId, Vec<Atom>>,
     event_index: FxHashMap<Box<[Atom]>, Event>,
+    /// The files that each path is spelled for: several only if several versions are pooled.
+    files_by_path: FxHashMap<&'a str, Vec<u32>>,
+    functions_by_name: FxHashMap<&'a str, Vec<u32>>,
 }
 
 pub struct File<'a> {
@@ -68,6 +71,8 @@ pub struct Function<'a> {
     /// The most detailed copy.
     pub table: &'a sites::Function,
     pub unit: &'a Unit,
+    /// Every unit that holds a copy.
+    pub homes: Vec<UnitId>,
     /// The pooled index of each of `table`'s sites.
     pub sites: Vec<u32>,
     /// The pooled index of each of `unit`'s files.
@@ -83,9 +88,13 @@ struct Draft {
     reached: Vec<Atom>,
 }
 
+/// A file's name, its contents, and its number among its [`twins`].
+type FileKey<'a> = (&'a Path, Option<[u8; 16]>, usize);
+
 #[derive(Default)]
 struct Indices<'a> {
-    files: FxHashMap<(&'a Path, Option<[u8; 16]>), u32>,
+    files: FxHashMap<FileKey<'a>, u32>,
+    twins: FxHashMap<PathBuf, usize>,
     functions: FxHashMap<(&'a str, Line), u32>,
     sites: FxHashMap<(u64, u32, usize), u32>,
     predicates: FxHashMap<(PredicateId, u32), usize>,
@@ -103,8 +112,10 @@ impl<'a> Catalog<'a> {
             atom_count: 0,
             atoms: FxHashMap::default(),
             event_index: FxHashMap::default(),
+            files_by_path: FxHashMap::default(),
+            functions_by_name: FxHashMap::default(),
         };
-        let mut indices = Indices::default();
+        let mut indices = Indices { twins: twins(units), ..Indices::default() };
         // The first copy of anything speaks for the rest, so the detailed ones go first.
         let mut ordered: Vec<_> = units.iter().collect();
         ordered.sort_by_key(|(_, unit)| unit.profile == Profile::Light);
@@ -146,8 +157,11 @@ impl<'a> Catalog<'a> {
                 let entered = marks.flat_map(|&site| self.sites[site as usize].atoms()).collect();
                 let entered = self.event(entered);
                 let files = Arc::clone(&files);
-                self.functions.push(Function { table, unit, sites: pooled, files, entered });
+                let homes = Vec::new();
+                self.functions.push(Function { table, unit, homes, sites: pooled, files, entered });
+                self.functions_by_name.entry(&table.name).or_default().push(function);
             }
+            self.functions[function as usize].homes.push(id);
         }
         self.atoms.insert(id, atoms);
     }
@@ -161,11 +175,17 @@ impl<'a> Catalog<'a> {
         // One file goes by many paths, but its name and contents stay.
         let path = Path::new(&file.path);
         let name = path.file_name().filter(|_| file.checksum.is_some()).map_or(path, Path::new);
-        *indices.files.entry((name, file.checksum)).or_insert_with(|| {
+        let twin = indices.twins.get(&absolute_path(unit, file)).copied().unwrap_or(0);
+        let index = *indices.files.entry((name, file.checksum, twin)).or_insert_with(|| {
             let absolute = Path::new(&unit.directory).join(path);
             self.files.push(File { path: &file.path, absolute, checksum: file.checksum });
             self.files.len() as u32 - 1
-        })
+        });
+        let spelled = self.files_by_path.entry(&file.path).or_default();
+        if !spelled.contains(&index) {
+            spelled.push(index);
+        }
+        index
     }
 
     fn add_site(
@@ -237,22 +257,31 @@ impl<'a> Catalog<'a> {
         self.location(site.line, site.table.position.column, site.function)
     }
 
-    /// The function and line that a stack frame is in.
+    /// The pooled files that a path in a unit or a stack frame stands for.
+    pub fn files_at(&self, path: &str) -> &[u32] {
+        self.files_by_path.get(path).map_or(&[], Vec::as_slice)
+    }
+
+    pub fn functions_named(&self, name: &str) -> &[u32] {
+        self.functions_by_name.get(name).map_or(&[], Vec::as_slice)
+    }
+
+    /// The function and line that a stack frame is in; `None` if that function has no sites.
+    ///
+    /// A snapshot spells a file alike in units and in frames, so nothing is guessed from a base name.
     pub fn locate(&self, location: &Location) -> Option<(u32, Line)> {
-        let name = Path::new(&location.file).file_name();
-        let candidates = self.functions.iter().zip(0..).filter_map(|(function, index)| {
-            let file = function.line(function.table.position).file;
-            let path = self.files[file as usize].path;
-            (function.table.name == location.function).then(|| {
-                ((path == location.file, Path::new(path).file_name() == name), index, function)
-            })
+        let files = self.files_at(&location.file);
+        let candidates = self.functions_named(&location.function).iter().filter_map(|&index| {
+            let function = &self.functions[index as usize];
+            let start = function.line(function.table.position);
+            // A function's body may come from an included file.
+            let file = *function.files.iter().find(|file| files.contains(file))?;
+            let line = Line { file, number: location.line };
+            // One file can define a name twice, under different macros.
+            let nearest_start = (start.file == file).then_some((start <= line).then_some(start));
+            Some((nearest_start, index, line))
         });
-        let (_, index, function) = candidates.max_by_key(|&(likeness, ..)| likeness)?;
-        // A function's body may come from an included file.
-        let mut files = function.files.iter().copied();
-        let file =
-            files.find(|&file| Path::new(self.files[file as usize].path).file_name() == name)?;
-        Some((index, Line { file, number: location.line }))
+        candidates.max().map(|(_, index, line)| (index, line))
     }
 }
 
@@ -307,4 +336,16 @@ impl Function<'_> {
 
 fn line_in(files: &[u32], position: Position) -> Line {
     Line { file: files[position.file as usize], number: position.line }
+}
+
+/// Numbers the equal files that one build compiled from different paths, as when a library is
+/// vendored twice. Any other files of one name and contents are one file, seen from two places.
+fn twins(units: &BTreeMap<UnitId, Arc<Unit>>) -> FxHashMap<PathBuf, usize> {
+    let mut alike: BTreeMap<_, BTreeSet<PathBuf>> = BTreeMap::new();
+    for unit in units.values() {
+        let Some(file) = unit.files.first() else { continue };
+        let key = (&unit.directory, Path::new(&file.path).file_name(), file.checksum);
+        alike.entry(key).or_default().insert(absolute_path(unit, file));
+    }
+    alike.into_values().flat_map(|paths| paths.into_iter().zip(0..).skip(1)).collect()
 }

@@ -1,7 +1,11 @@
 //! The program's steps, joined across functions and units into one dependence graph.
+//!
+//! Steps name functions, and a name can belong to a `static` function in each of many files. As in
+//! C, it means the function of the same unit if there is one. Tables do not say which functions are
+//! `static`, so otherwise it may mean any of that name, and a run must tell them apart.
 
 use culprit_format::sites::{self, Action, Witness};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::program::catalog::{Catalog, Event, Line, Site};
 
@@ -13,10 +17,14 @@ pub struct Graph<'a> {
     /// By function: the index of its first step.
     first_step: Vec<StepIndex>,
     at_line: FxHashMap<Line, Vec<StepIndex>>,
-    writers: FxHashMap<&'a str, Vec<StepIndex>>,
-    /// By callee; `None` gathers the calls through pointers.
-    calls: FxHashMap<Option<&'a str>, Vec<StepIndex>>,
-    returns: FxHashMap<&'a str, Vec<StepIndex>>,
+    /// By place, and by function if the place is one of its locals or parameters.
+    writers: FxHashMap<(&'a str, Option<u32>), Vec<StepIndex>>,
+    /// By function that may be the callee; `None` gathers the calls through pointers.
+    calls: FxHashMap<Option<u32>, Vec<StepIndex>>,
+    /// By function.
+    returns: FxHashMap<u32, Vec<StepIndex>>,
+    /// The functions that their own unit calls by name.
+    called_at_home: FxHashSet<u32>,
 }
 
 pub struct Step<'a> {
@@ -24,6 +32,8 @@ pub struct Step<'a> {
     pub line: Line,
     pub function: u32,
     pub ran: Event,
+    /// The functions that it may call by name.
+    pub callees: Box<[u32]>,
 }
 
 impl<'a> Graph<'a> {
@@ -35,6 +45,7 @@ impl<'a> Graph<'a> {
             writers: FxHashMap::default(),
             calls: FxHashMap::default(),
             returns: FxHashMap::default(),
+            called_at_home: FxHashSet::default(),
         };
         for function in 0..catalog.functions.len() {
             graph.first_step.push(graph.steps.len() as StepIndex);
@@ -52,18 +63,38 @@ impl<'a> Graph<'a> {
                 };
                 let (index, line) = (graph.steps.len() as StepIndex, owner.line(step.position));
                 let ran = catalog.event(atoms);
-                graph.steps.push(Step { table: step, line, function: function as u32, ran });
+                let function = function as u32;
                 graph.at_line.entry(line).or_default().push(index);
                 for &place in &step.writes {
-                    graph.writers.entry(&unit.places[place as usize]).or_default().push(index);
-                }
-                match &step.action {
-                    Action::Call { callee, .. } => {
-                        graph.calls.entry(callee.as_deref()).or_default().push(index)
+                    let place = unit.places[place as usize].as_str();
+                    for owner in owners(catalog, function, place) {
+                        graph.writers.entry((place, owner)).or_default().push(index);
                     }
-                    Action::Return => graph.returns.entry(&table.name).or_default().push(index),
+                }
+                let mut callees = Vec::new();
+                match &step.action {
+                    Action::Call { callee: Some(name), .. } => {
+                        callees = meanings(catalog, function, name)
+                    }
+                    Action::Call { callee: None, .. } => {
+                        graph.calls.entry(None).or_default().push(index)
+                    }
+                    Action::Return => graph.returns.entry(function).or_default().push(index),
                     _ => {}
                 }
+                for &callee in &callees {
+                    graph.calls.entry(Some(callee)).or_default().push(index);
+                    if share_a_unit(catalog, function, callee) {
+                        graph.called_at_home.insert(callee);
+                    }
+                }
+                graph.steps.push(Step {
+                    table: step,
+                    line,
+                    function,
+                    ran,
+                    callees: callees.into(),
+                });
             }
         }
         graph
@@ -91,15 +122,45 @@ impl<'a> Graph<'a> {
         self.at_line.get(&line).map_or(&[], Vec::as_slice)
     }
 
-    pub fn writers(&self, place: &str) -> &[StepIndex] {
-        self.writers.get(place).map_or(&[], Vec::as_slice)
+    /// The steps that may write the place that `function`'s unit calls `place`.
+    pub fn writers(&self, function: u32, place: u32, catalog: &Catalog<'a>) -> Vec<StepIndex> {
+        let place = catalog.functions[function as usize].unit.places[place as usize].as_str();
+        let owners = owners(catalog, function, place).into_iter();
+        owners.filter_map(|owner| self.writers.get(&(place, owner))).flatten().copied().collect()
     }
 
-    pub fn calls(&self, callee: Option<&'a str>) -> &[StepIndex] {
+    pub fn calls(&self, callee: Option<u32>) -> &[StepIndex] {
         self.calls.get(&callee).map_or(&[], Vec::as_slice)
     }
 
-    pub fn returns(&self, function: &str) -> &[StepIndex] {
-        self.returns.get(function).map_or(&[], Vec::as_slice)
+    pub fn returns(&self, function: u32) -> &[StepIndex] {
+        self.returns.get(&function).map_or(&[], Vec::as_slice)
     }
+
+    /// A function that its own unit never calls is there for other units, or for a pointer.
+    pub fn is_called_at_home(&self, function: u32) -> bool {
+        self.called_at_home.contains(&function)
+    }
+}
+
+/// The functions that `name` may mean in the code of `user`.
+fn meanings(catalog: &Catalog, user: u32, name: &str) -> Vec<u32> {
+    let mut named = catalog.functions_named(name).to_vec();
+    let is_own = |&function: &u32| share_a_unit(catalog, user, function);
+    if named.iter().any(is_own) {
+        named.retain(is_own);
+    }
+    named
+}
+
+fn share_a_unit(catalog: &Catalog, a: u32, b: u32) -> bool {
+    let [a, b] = [a, b].map(|function| &catalog.functions[function as usize].homes);
+    a.iter().any(|unit| b.contains(unit))
+}
+
+/// The functions to which a place such as `*parse:#1` may belong, or just `None` if it is no function's.
+fn owners(catalog: &Catalog, user: u32, place: &str) -> Vec<Option<u32>> {
+    let name = place.trim_start_matches('*').rsplit_once(':').map(|(function, _)| function);
+    let owners = name.map(|name| meanings(catalog, user, name)).unwrap_or_default();
+    if owners.is_empty() { vec![None] } else { owners.into_iter().map(Some).collect() }
 }

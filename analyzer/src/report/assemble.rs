@@ -1,12 +1,15 @@
 //! Runs every phase and puts the report together.
 
+use std::collections::BTreeSet;
+
 use culprit_store::{Result, Snapshot};
 
 use crate::bugs::by_cause;
+use crate::program::catalog::{Catalog, File};
 use crate::report::predicate_table;
 use crate::report::reading_list;
 use crate::report::story;
-use crate::report::value::{Report, SourceVersion};
+use crate::report::value::{Bug, Report, SourceVersion};
 use crate::report::warnings;
 use crate::runs::counted::CountedRuns;
 use crate::runs::experiments::StoredExperiments;
@@ -27,11 +30,6 @@ pub fn analyze(snapshot: &Snapshot, options: &Options) -> Result<Report> {
         .chain(&options.include)
         .copied()
         .collect();
-    let files = counted.catalog.files.iter().map(|file| SourceVersion {
-        file: file.path.to_owned(),
-        absolute: file.absolute.clone(),
-        checksum: file.checksum,
-    });
     Ok(Report {
         metric: options.metric.name(),
         warnings: [snapshot.warnings().to_vec(), warnings::about(&counted.endings, &ranked_bugs)]
@@ -43,8 +41,25 @@ pub fn analyze(snapshot: &Snapshot, options: &Options) -> Result<Report> {
             _ if ranked_bugs.is_empty() => Vec::new(),
             _ => reading_list::lines_in_order(&counted, &rows),
         },
+        files: source_versions(&counted.catalog, &bugs),
         bugs,
-        files: files.collect(),
         neighbours: None,
     })
+}
+
+/// Every pooled file, and again under any other path by which a crash knows it.
+fn source_versions(catalog: &Catalog, bugs: &[Bug]) -> Vec<SourceVersion> {
+    let version = |path: &str, file: &File| SourceVersion {
+        file: path.to_owned(),
+        absolute: file.absolute.clone(),
+        checksum: file.checksum,
+    };
+    let crashes = bugs.iter().flat_map(|bug| &bug.crash);
+    let frames = crashes.flat_map(|it| [&it.stack, &it.allocated, &it.freed]).flatten();
+    let paths: BTreeSet<_> = frames.filter_map(|it| Some(&it.location.as_ref()?.file)).collect();
+    let aliases = paths.into_iter().filter_map(|path| {
+        let file = &catalog.files[*catalog.files_at(path).first()? as usize];
+        (file.path != path).then(|| version(path, file))
+    });
+    catalog.files.iter().map(|file| version(file.path, file)).chain(aliases).collect()
 }

@@ -124,11 +124,10 @@ fn spectrum(counted: &CountedRuns, condition: Condition) -> Spectrum {
 /// The mean distance in lines to the crashes that have a line, unless any is in another file.
 fn distance(counted: &CountedRuns, predicate: u32) -> Option<f64> {
     let line = counted.catalog.site_of(predicate).line;
-    let path = counted.catalog.files[line.file as usize].path;
     let (mut lines, mut crashes) = (0.0, 0.0);
     for (location, &count) in &counted.endings.crashes {
         let Some(location) = location else { continue };
-        if location.file != path {
+        if !counted.catalog.files_at(&location.file).contains(&line.file) {
             return None;
         }
         lines += f64::from(location.line.abs_diff(line.number)) * count as f64;
