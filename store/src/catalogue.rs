@@ -8,6 +8,7 @@ use std::sync::Arc;
 use rayon::prelude::*;
 
 use crate::builder::Row;
+use crate::habit::Showing;
 use crate::pack::StoredBatch;
 use crate::skipped::Skipped;
 use crate::{Bits, Ending, FailureRule, ModuleId, Modules, Outcome, Result, RunId};
@@ -23,6 +24,7 @@ pub struct Entry {
     /// An index into [`Catalogue::builds`].
     pub build: u32,
     pub failing: bool,
+    pub showing: Showing,
     /// Whether it crashed in a module whose lines were unknown.
     pub unplaced: bool,
     /// Of two copies, the one with more is the later.
@@ -108,13 +110,15 @@ fn summarise(batch: &StoredBatch, rule: FailureRule) -> Result<(Vec<Build>, Vec<
             builds.len() - 1
         });
         let top = run.crash.as_ref().and_then(|crash| crash.stack.first());
+        let outcome = rule.judge(&run);
         entries.push(Entry {
             id: run.id,
             started: run.started,
             batch: 0,
             row,
             build: build as u32,
-            failing: rule.judge(&run) == Outcome::Failing,
+            failing: outcome == Outcome::Failing,
+            showing: Showing::of(&run, outcome),
             unplaced: top.is_some_and(|frame| frame.location.is_none()),
             // A process can still crash after `exit` has begun.
             maturity: match run.ending {

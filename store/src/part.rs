@@ -7,7 +7,7 @@ use crate::builder::Row;
 use crate::module::binary_path;
 use crate::pack::{StoredBatch, pick};
 use crate::spelling::Spellings;
-use crate::{Batch, Bits, Crash, Frame, Modules, Record, Result, Run};
+use crate::{Batch, Bits, Crash, Frame, Modules, Record, Result, Run, habit};
 
 /// At most a few thousand runs. Every method reads them anew, and gives them in the same order.
 pub struct Part {
@@ -15,6 +15,7 @@ pub struct Part {
     /// The batch's rows that are in the snapshot.
     pub(crate) kept: Bits,
     pub(crate) sources: Arc<Sources>,
+    pub(crate) excuses_leaks: bool,
 }
 
 /// What a snapshot knows of its runs' code.
@@ -50,7 +51,11 @@ impl Part {
     }
 
     fn rows(&self) -> Result<Vec<Row>> {
-        self.batch.rows(|crash| self.sources.place(crash))
+        let mut rows = self.batch.rows(|crash| self.sources.place(crash))?;
+        if self.excuses_leaks {
+            rows.iter_mut().for_each(|row| habit::excuse(&mut row.run));
+        }
+        Ok(rows)
     }
 }
 

@@ -15,8 +15,8 @@ use crate::pack::StoredBatch;
 use crate::part::Sources;
 use crate::spelling::Spellings;
 use crate::{
-    Crash, Error, FailureRule, Input, Invocation, InvocationId, ModuleId, Modules, Part, Result,
-    Run, RunId, Store, StoredVerdict, UnitId, files, macros, versions,
+    Crash, Error, FailureRule, Input, Invocation, InvocationId, ModuleId, Modules, Notes, Part,
+    Result, Run, RunId, Store, StoredVerdict, UnitId, files, habit, macros, versions,
 };
 
 /// Which runs to take. By default, all that agree with the newest version of each source file.
@@ -27,7 +27,8 @@ pub struct Selection {
     /// The unstripped copies of stripped modules.
     pub binaries: Vec<PathBuf>,
     pub only: Option<HashSet<RunId>>,
-    /// Also runs of older versions, for a reader that does not pool their observations.
+    /// Also runs of older versions, for a reader that does not pool their observations. Such a
+    /// reader also sees every leak as a failure, even in a program that always leaks.
     pub every_build: bool,
     /// The rule to judge by, in place of the stored one.
     pub rule: Option<FailureRule>,
@@ -65,6 +66,10 @@ impl Store {
 
         let mut warnings = skipped.into_warnings();
         warnings.extend(select(&mut catalogue, selection, &modules)?);
+        let showings = catalogue.entries.iter().map(|entry| entry.showing);
+        let habit = habit::warning(showings).filter(|_| !selection.every_build);
+        let excuses_leaks = habit.is_some();
+        warnings.extend(habit);
         let units = units_of(&catalogue, &modules);
         let spellings = Spellings::of(units.values().map(|unit| &**unit));
         let units = units.iter().map(|(id, unit)| (*id, spellings.apply(unit))).collect();
@@ -74,7 +79,12 @@ impl Store {
         let kept = catalogue.kept_rows();
         let batches: Vec<_> = catalogue.batches.into_iter().map(|(batch, _)| batch).collect();
         let parts = batches.iter().cloned().zip(kept).filter(|(_, kept)| !kept.is_empty());
-        let parts = parts.map(|(batch, kept)| Part { batch, kept, sources: sources.clone() });
+        let parts = parts.map(|(batch, kept)| Part {
+            batch,
+            kept,
+            sources: sources.clone(),
+            excuses_leaks,
+        });
         Ok(Snapshot {
             store: self.clone(),
             rule,
@@ -171,6 +181,11 @@ impl Snapshot {
 
     pub fn invocation(&self, id: InvocationId) -> Option<&Invocation> {
         self.invocations.get(&id)
+    }
+
+    /// As [`Store::notes`], so these may be newer than the runs.
+    pub fn notes(&self) -> Result<Notes> {
+        self.store.notes()
     }
 
     pub fn parts(&self) -> &[Part] {

@@ -2,14 +2,20 @@
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
+use std::time::SystemTime;
 
 use culprit_format::names::{DUMPS_FOLDER, MODULES_FOLDER};
-use serde::de::DeserializeOwned;
 use xxhash_rust::xxh3::xxh3_64;
 
+use crate::notes::Period;
+use crate::pack::section;
+use crate::shelf::{CONDITIONS, INVOCATIONS, NOTES, VERDICTS};
 use crate::skipped::Skipped;
-use crate::wire::Magic;
-use crate::{Error, FailureRule, Invocation, InvocationId, Result, StoredVerdict, files, verdict};
+use crate::wire::{Magic, Reader, put_value};
+use crate::{
+    Conditions, Error, FailureRule, Invocation, InvocationId, Note, Notes, Result, RunId,
+    StoredVerdict, files, verdict,
+};
 
 const PACKS_FOLDER: &str = "packs";
 const INPUTS_FOLDER: &str = "inputs";
@@ -17,17 +23,6 @@ const RULE_FILE: &str = "rule";
 const RULE_MAGIC: Magic = *b"CULPRULE";
 /// How much of an input's name its saved copy keeps.
 const MAX_NAME_CHARACTERS: usize = 64;
-
-/// A folder of sealed files of one kind.
-struct Shelf {
-    folder: &'static str,
-    extension: &'static str,
-    magic: Magic,
-}
-
-const INVOCATIONS: Shelf =
-    Shelf { folder: "invocations", extension: "invocation", magic: *b"CULPINVO" };
-const VERDICTS: Shelf = Shelf { folder: "verdicts", extension: "verdicts", magic: *b"CULPVERD" };
 
 /// A folder of runs. Any number of processes may read and write it at once.
 #[derive(Clone, Debug)]
@@ -76,8 +71,33 @@ impl Store {
         if verdicts.is_empty() {
             return Ok(());
         }
-        let path = self.path.join(VERDICTS.folder).join(files::fresh_name(VERDICTS.extension));
-        files::ensure(&path, &files::seal(VERDICTS.magic, &verdicts))
+        VERDICTS.add(&self.path, &verdicts)
+    }
+
+    /// Reads them all anew.
+    pub fn notes(&self) -> Result<Notes> {
+        let mut skipped = Skipped::default();
+        let periods = CONDITIONS.read::<Period>(&self.path, &mut skipped)?;
+        let mut periods: Vec<_> = periods.into_iter().map(|(_, period)| period).collect();
+        periods.sort_by_key(|period| period.since);
+        let mut notes = HashMap::new();
+        for (path, packed) in NOTES.read::<Vec<u8>>(&self.path, &mut skipped)? {
+            let read = section::decompress(&packed)
+                .and_then(|bytes| Reader(&bytes).value::<Vec<(RunId, Note)>>());
+            notes
+                .extend(skipped.tolerate(read.map_err(|flaw| flaw.at(&path)))?.unwrap_or_default());
+        }
+        Ok(Notes { notes, periods, warnings: skipped.into_warnings() })
+    }
+
+    /// Each replaces any earlier one on the same run.
+    pub fn add_notes(&self, notes: &[(RunId, Note)]) -> Result<()> {
+        if notes.is_empty() {
+            return Ok(());
+        }
+        let mut bytes = Vec::new();
+        put_value(&mut bytes, &notes);
+        NOTES.add(&self.path, &section::compress(&bytes))
     }
 
     /// Puts an input in a file of its own, named after `name`, and returns its absolute path.
@@ -111,49 +131,41 @@ impl Store {
     }
 
     pub(crate) fn read_verdicts(&self, skipped: &mut Skipped) -> Result<Vec<StoredVerdict>> {
-        let files = self.read_shelf::<Vec<_>>(&VERDICTS, skipped)?;
+        let files = VERDICTS.read::<Vec<_>>(&self.path, skipped)?;
         Ok(verdict::latest(files.into_iter().flat_map(|(_, verdicts)| verdicts).collect()))
     }
 
     pub(crate) fn add_invocation(&self, invocation: &Invocation) -> Result<InvocationId> {
         let id = invocation.id();
-        let path =
-            self.path.join(INVOCATIONS.folder).join(format!("{id}.{}", INVOCATIONS.extension));
-        files::ensure(&path, &files::seal(INVOCATIONS.magic, invocation))?;
+        INVOCATIONS.put(&self.path, Path::new(&id.to_string()), invocation)?;
         Ok(id)
+    }
+
+    pub(crate) fn add_conditions(
+        &self,
+        invocation: InvocationId,
+        conditions: Conditions,
+        since: SystemTime,
+    ) -> Result<()> {
+        let since = since.duration_since(SystemTime::UNIX_EPOCH).unwrap_or_default();
+        let period = Period { invocation, since: since.as_nanos() as u64, conditions };
+        CONDITIONS.add(&self.path, &period)
     }
 
     pub(crate) fn read_invocations(
         &self,
         skipped: &mut Skipped,
     ) -> Result<HashMap<InvocationId, Invocation>> {
-        let files = self.read_shelf::<Invocation>(&INVOCATIONS, skipped)?;
+        let files = INVOCATIONS.read::<Invocation>(&self.path, skipped)?;
         Ok(files.into_iter().map(|(_, invocation)| (invocation.id(), invocation)).collect())
     }
 
-    /// Copies another store's invocations and verdicts.
+    /// Copies another store's invocations, verdicts and notes.
     pub(crate) fn copy_shelves(&self, from: &Self, skipped: &mut Skipped) -> Result<()> {
-        for invocation in from.read_invocations(skipped)?.values() {
-            self.add_invocation(invocation)?;
-        }
-        for (path, verdicts) in from.read_shelf::<Vec<StoredVerdict>>(&VERDICTS, skipped)? {
-            let copy = self.path.join(VERDICTS.folder).join(path.file_name().unwrap_or_default());
-            files::ensure(&copy, &files::seal(VERDICTS.magic, &verdicts))?;
-        }
-        Ok(())
-    }
-
-    fn read_shelf<T: DeserializeOwned>(
-        &self,
-        shelf: &Shelf,
-        skipped: &mut Skipped,
-    ) -> Result<Vec<(PathBuf, T)>> {
-        let mut found = Vec::new();
-        for path in files::list(&self.path.join(shelf.folder), &[shelf.extension])? {
-            let value = skipped.tolerate(files::read_sealed(&path, shelf.magic))?;
-            found.extend(value.map(|value| (path, value)));
-        }
-        Ok(found)
+        INVOCATIONS.copy::<Invocation>(&from.path, &self.path, skipped)?;
+        VERDICTS.copy::<Vec<StoredVerdict>>(&from.path, &self.path, skipped)?;
+        CONDITIONS.copy::<Period>(&from.path, &self.path, skipped)?;
+        NOTES.copy::<Vec<u8>>(&from.path, &self.path, skipped)
     }
 }
 

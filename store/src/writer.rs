@@ -3,12 +3,14 @@
 use std::borrow::Borrow;
 use std::collections::HashSet;
 use std::sync::Mutex;
+use std::time::SystemTime;
 
-use crate::builder::BatchBuilder;
+use crate::builder::{BatchBuilder, MAX_BATCH_RUNS};
 use crate::journal::{self, Journal};
 use crate::pack::PackWriter;
 use crate::{
-    Input, Invocation, InvocationId, ModuleId, Modules, Record, Result, Store, UNPOISONED,
+    Conditions, Input, Invocation, InvocationId, ModuleId, Modules, Note, Record, Result, RunId,
+    Store, UNPOISONED,
 };
 
 /// Any number of threads may add at once, and any number of writers may share a store.
@@ -19,6 +21,8 @@ pub struct Writer {
     modules: Modules,
     gathering: Mutex<Gathering>,
     pack: Mutex<Option<PackWriter>>,
+    /// Those that are not yet written.
+    notes: Mutex<Vec<(RunId, Note)>>,
 }
 
 #[derive(Default)]
@@ -33,14 +37,34 @@ impl Store {
     /// `modules` must know the modules of each run by the time that it is added.
     pub fn writer(&self, modules: &Modules) -> Result<Writer> {
         crate::files::create_folder(&self.packs_folder())?;
-        let (gathering, pack) = Default::default();
-        Ok(Writer { store: self.clone(), modules: modules.clone(), gathering, pack })
+        let (gathering, pack, notes) = Default::default();
+        Ok(Writer { store: self.clone(), modules: modules.clone(), gathering, pack, notes })
     }
 }
 
 impl Writer {
     pub fn add_invocation(&self, invocation: impl Borrow<Invocation>) -> Result<InvocationId> {
         self.store.add_invocation(invocation.borrow())
+    }
+
+    /// They hold for the invocation's runs that start at `since` or later.
+    pub fn add_conditions(
+        &self,
+        invocation: InvocationId,
+        conditions: Conditions,
+        since: SystemTime,
+    ) -> Result<()> {
+        self.store.add_conditions(invocation, conditions, since)
+    }
+
+    /// Notes are written some thousands at a time, and the last by [`Writer::finish`].
+    pub fn add_note(&self, run: RunId, note: impl Borrow<Note>) -> Result<()> {
+        let mut notes = self.notes.lock().expect(UNPOISONED);
+        notes.push((run, note.borrow().clone()));
+        if notes.len() < MAX_BATCH_RUNS {
+            return Ok(());
+        }
+        self.store.add_notes(&std::mem::take(&mut *notes))
     }
 
     /// `input` is the contents of the input that the run's replay names.
@@ -83,6 +107,7 @@ impl Writer {
 
     /// Packs the last runs. Without it they stay in a journal, which is only slower to read.
     pub fn finish(self) -> Result<()> {
+        self.store.add_notes(&self.notes.lock().expect(UNPOISONED))?;
         let last = self.gathering.lock().expect(UNPOISONED).batch.take();
         last.map_or(Ok(()), |batch| self.pack_away(batch))?;
         self.pack.into_inner().expect(UNPOISONED).map_or(Ok(()), |mut pack| pack.finish())

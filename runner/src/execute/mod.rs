@@ -27,7 +27,8 @@ use culprit_store::{
 
 use self::control::ControlBlock;
 use self::driver::Driver;
-use self::ending::{Conclusion, Leader, SHELL_SIGNAL_BASE, Witnesses};
+pub(crate) use self::ending::SHELL_SIGNAL_BASE;
+use self::ending::{Conclusion, Leader, Witnesses};
 use self::evidence::{Evidence, PrivateStore};
 pub use self::job::{Execution, Job, Limits, Options};
 pub(crate) use self::judge::{Oracle, expected_file};

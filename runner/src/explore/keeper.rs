@@ -7,7 +7,7 @@ use std::sync::Arc;
 use culprit_analyzer::Signature;
 use culprit_analyzer::report::Neighbours;
 use culprit_format::sites::Unit;
-use culprit_store::{Input, Modules, Origin, Record, RunId, Store, UnitId, Writer};
+use culprit_store::{Input, Modules, Note, Origin, Record, RunId, Store, UnitId, Writer};
 
 use super::lineage::Lineage;
 use super::variant::Variant;
@@ -21,13 +21,25 @@ pub struct Keeper<'a> {
     writer: &'a Writer,
     modules: &'a Modules,
     kept: Vec<RunId>,
+    /// Those of the latest runs, if any are to be stored.
+    notes: Option<BTreeMap<RunId, Note>>,
     /// The smallest variant of each failure that is not being explored, in the order found.
     others: Vec<(Signature, Variant, Record)>,
 }
 
 impl<'a> Keeper<'a> {
     pub fn new(store: &'a Store, writer: &'a Writer, modules: &'a Modules) -> Self {
-        Self { store, writer, modules, kept: Vec::new(), others: Vec::new() }
+        Self { store, writer, modules, kept: Vec::new(), notes: None, others: Vec::new() }
+    }
+
+    /// Also notes what passing runs printed, for a pool that keeps their output.
+    pub fn noting_output(self) -> Self {
+        Self { notes: Some(BTreeMap::new()), ..self }
+    }
+
+    /// Holds the notes on the latest runs, some of which are about to be kept.
+    pub(super) fn expect(&mut self, latest: BTreeMap<RunId, Note>) {
+        self.notes = self.notes.take().and(Some(latest));
     }
 
     pub(super) fn units(&self) -> BTreeMap<UnitId, Arc<Unit>> {
@@ -55,6 +67,9 @@ impl<'a> Keeper<'a> {
                 variant.input.as_ref().map(|bytes| Input::new(path.map(Path::to_path_buf), bytes));
         }
         self.kept.push(run.id);
+        if let Some(note) = self.notes.as_ref().and_then(|notes| notes.get(&run.id)) {
+            self.writer.add_note(run.id, note)?;
+        }
         Ok(self.writer.add(record, variant.input.as_deref())?)
     }
 

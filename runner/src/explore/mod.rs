@@ -23,6 +23,7 @@ use self::lineage::{Lineage, Worth};
 use self::mutate::{Edit, Mutator};
 pub use self::seeds::{Seed, Sowing, sow};
 use self::variant::Variant;
+use crate::suite::stored::note_of;
 use crate::{Job, Pool, Result, Stop};
 
 const ROUND: usize = 32;
@@ -189,14 +190,17 @@ impl Explorer<'_> {
             .settings
             .runs
             .map_or(usize::MAX, |runs| runs.saturating_sub(self.progress.executed) as usize);
-        let timeout = self.timeout;
-        let records =
-            self.pool.map(&variants[..variants.len().min(left)], |executor, variant| {
-                let case = variant.case(namesake);
-                let job =
-                    Job { input: variant.input.as_deref(), timeout, ..Job::new("explored", &case) };
-                Ok(executor.execute(&job)?.record)
-            })?;
+        let (timeout, rule) = (self.timeout, self.settings.rule);
+        let noted = self.pool.map(&variants[..variants.len().min(left)], |executor, variant| {
+            let case = variant.case(namesake);
+            let job =
+                Job { input: variant.input.as_deref(), timeout, ..Job::new("explored", &case) };
+            let execution = executor.execute(&job)?;
+            let run = &execution.record.run;
+            Ok(((run.id, note_of(&execution, run, rule)), execution.record))
+        })?;
+        let (notes, records): (_, Vec<_>) = noted.into_iter().unzip();
+        self.keeper.expect(notes);
         self.progress.executed += records.len() as u64;
         (self.report)(&self.progress);
         Ok(records)

@@ -67,7 +67,14 @@ fn gather(
 ) -> Result<(Selection, Exploration), Impasse> {
     let search = Search::begin(context, suite)?;
     let can_explore = suite.invocation.expect.is_none() && suite.invocation.ctest.is_none();
-    let (sowing, tally) = search.run(if can_explore { RUNNING } else { EXPLORING })?;
+    let share = if can_explore { RUNNING } else { EXPLORING };
+    let (mut sowing, mut tally) = search.run(share, warnings)?;
+    if tally.failing == 0
+        && tally.passing > 0
+        && let Some(leaking) = search.run_for_leaks(share)?
+    {
+        (sowing, tally) = leaking;
+    }
     if tally.failing == 0 {
         let impasse = why_nothing_fails(&search, suite, &tally)?;
         search.finish()?;
@@ -133,6 +140,7 @@ fn why_nothing_fails(search: &Search, suite: &Suite, tally: &Tally) -> crate::Re
         subject = format!("{:?} does not fail", case.name);
     }
     Ok(match tally.nonzero_exits {
+        0 if suite.tools().address_sanitizer => Impasse::NothingReported { subject },
         0 => Impasse::NothingFails { subject },
         _ => Impasse::OnlyExitsNonzero { subject },
     })

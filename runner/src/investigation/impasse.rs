@@ -19,6 +19,11 @@ pub enum Impasse {
          is wrong, say so with --expect or --oracle"
     )]
     NothingFails { subject: String },
+    #[error(
+        "{subject}, and its sanitizer reports nothing. If the output is wrong, say so with \
+         --expect or --oracle"
+    )]
+    NothingReported { subject: String },
     #[error("{subject}. To count a non-zero exit status as a failure, add --fail-on exit")]
     OnlyExitsNonzero { subject: String },
     #[error(

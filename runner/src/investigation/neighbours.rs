@@ -25,7 +25,8 @@ pub(super) fn explore(context: &Context, target: &Target) -> Result<Exploration,
     let suite =
         if is_stored { stored_suite(context.store, &target.command)? } else { Suite::new(target)? };
     let search = Search::begin(context, &suite)?;
-    let sowing = if is_stored { search.rerun(RUNNING)? } else { search.run(RUNNING)?.0 };
+    let sowing =
+        if is_stored { search.rerun(RUNNING)? } else { search.run(RUNNING, &mut Vec::new())?.0 };
     if sowing.seeds.is_empty() {
         return Err(Impasse::NothingToVary);
     }

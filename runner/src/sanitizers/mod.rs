@@ -5,6 +5,6 @@ mod options;
 mod report;
 mod tools;
 
-pub(crate) use self::options::{Purpose, Sanitizers};
+pub(crate) use self::options::{Purpose, Sanitizers, VARIABLES};
 pub(crate) use self::report::{Heard, Listener, Report};
 pub(crate) use self::tools::Tools;

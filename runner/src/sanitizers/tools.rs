@@ -14,6 +14,7 @@ pub struct Tools {
     pub any_sanitizer: bool,
     /// AddressSanitizer includes it.
     pub leak_sanitizer: bool,
+    pub address_sanitizer: bool,
     pub thread_sanitizer: bool,
     pub libfuzzer: bool,
     /// Whether it has options or suppressions built in, as by `__asan_default_options`.
@@ -28,8 +29,7 @@ impl Tools {
         // Our runtime's references are weak, and so are the sanitizers' own empty settings.
         let symbols = file.dynamic_symbols().filter(|symbol| !symbol.is_weak());
         for name in symbols.filter_map(|symbol| symbol.name().ok()?.strip_prefix("__")) {
-            let Some((tool @ ("asan" | "lsan" | "msan" | "tsan" | "ubsan"), rest)) =
-                name.split_once('_')
+            let Some(("asan" | "lsan" | "msan" | "tsan" | "ubsan", rest)) = name.split_once('_')
             else {
                 continue;
             };
@@ -40,7 +40,8 @@ impl Tools {
             tools.own_settings |= rest.starts_with("default_");
             tools.any_sanitizer |= !rest.starts_with("default_");
             tools.leak_sanitizer |= matches!(name, "asan_init" | "lsan_do_leak_check");
-            tools.thread_sanitizer |= (tool, rest) == ("tsan", "init");
+            tools.address_sanitizer |= name == "asan_init";
+            tools.thread_sanitizer |= name == "tsan_init";
         }
         // libFuzzer always comes with a sanitizer's runtime, for printing stacks.
         let constants = file.section_by_name(".rodata").filter(|_| tools.any_sanitizer);

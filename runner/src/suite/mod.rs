@@ -3,6 +3,7 @@
 mod cases;
 mod inputs;
 mod recorder;
+pub(crate) mod stored;
 
 use std::collections::HashSet;
 use std::ffi::{OsStr, OsString};
@@ -19,6 +20,7 @@ use crate::case::read_file;
 use crate::error::Doing;
 use crate::execute::{INPUT_MARK, Oracle, expected_file, names_input};
 use crate::program::{Program, is_path};
+use crate::sanitizers::Tools;
 use crate::{Error, NamedCase, Result, ctest};
 
 const CASE_TIMEOUT: Duration = Duration::from_secs(10);
@@ -128,6 +130,14 @@ impl Suite {
             }
         }
         Ok(suite)
+    }
+
+    /// Those of the command's program.
+    pub(crate) fn tools(&self) -> Tools {
+        let Invocation { command, directory, .. } = &self.invocation;
+        let program =
+            command.first().and_then(|name| Program::find("the command", name, directory).ok());
+        program.map(|program| Tools::of(&program.path)).unwrap_or_default()
     }
 
     fn of_ctest(build: &Path, timeout: Option<Duration>) -> Result<Self> {

@@ -1,13 +1,30 @@
 //! Storing the runs of a suite.
 
+use std::env;
 use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::time::SystemTime;
 
-use culprit_store::{Ending, FailureRule, Invocation, Judgement, Outcome, Record, Writer};
+use culprit_store::{
+    Conditions, Ending, FailureRule, Invocation, Judgement, Note, Outcome, Writer,
+};
 
-use crate::{Error, Execution, NamedCase, Result};
+use super::stored::{note_of, runs_of};
+use crate::{Error, Execution, NamedCase, Result, sanitizers};
 
 /// If this many cases record nothing before any records something, the command never will.
 const MAX_SILENT_START: usize = 32;
+/// What changes how any C program behaves, besides the sanitizers' options. The rest of the
+/// environment is not stored, since it may hold secrets.
+const STORED_VARIABLES: [&str; 8] = [
+    "LD_LIBRARY_PATH",
+    "LD_PRELOAD",
+    "LANG",
+    "LC_ALL",
+    "TZ",
+    "GLIBC_TUNABLES",
+    "MALLOC_PERTURB_",
+    "MALLOC_CHECK_",
+];
 
 /// How many runs were stored.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -34,23 +51,58 @@ pub struct Recorder<'a> {
     writer: &'a Writer,
     invocation: &'a Invocation,
     rule: FailureRule,
+    /// Before the first of its runs started.
+    began: SystemTime,
+    has_output: bool,
     state: Mutex<State>,
 }
 
 struct State {
     tally: Tally,
+    /// Of the failing and of the excluded runs that have a reason.
+    explained: [Explained; 2],
     /// The executions that wait for a sign of instrumentation. `None` once there has been one.
     held: Option<Vec<(Execution, Option<Vec<u8>>)>>,
 }
 
+#[derive(Default)]
+struct Explained {
+    count: usize,
+    /// The name and the reason of the one whose name comes first.
+    example: Option<(String, String)>,
+}
+
 impl<'a> Recorder<'a> {
     pub fn new(writer: &'a Writer, invocation: &'a Invocation, rule: FailureRule) -> Self {
-        let state = Mutex::new(State { tally: Tally::default(), held: Some(Vec::new()) });
-        Self { writer, invocation, rule, state }
+        let state = Mutex::new(State {
+            tally: Tally::default(),
+            explained: Default::default(),
+            held: Some(Vec::new()),
+        });
+        Self { writer, invocation, rule, began: SystemTime::now(), has_output: false, state }
+    }
+
+    /// Also notes what passing runs printed, for executors that keep their output.
+    pub fn noting_output(self) -> Self {
+        Self { has_output: true, ..self }
     }
 
     pub fn tally(&self) -> Tally {
         self.state().tally
+    }
+
+    /// Why runs failed or were excluded, where their endings do not say.
+    pub fn warnings(&self) -> Vec<String> {
+        let state = self.state();
+        let warning = |(verb, Explained { count, example }): (&str, &Explained)| {
+            let (name, reason) = example.as_ref()?;
+            let others = match count - 1 {
+                0 => String::new(),
+                more => format!(" (`culprit runs` has the reasons of {more} more)"),
+            };
+            Some(format!("{name:?} {verb}: {reason}{others}"))
+        };
+        ["fails", "is excluded"].into_iter().zip(&state.explained).filter_map(warning).collect()
     }
 
     pub fn add(&self, case: &NamedCase, execution: Execution) -> Result<()> {
@@ -66,7 +118,8 @@ impl<'a> Recorder<'a> {
         }
         let held = state.held.take();
         if held.is_some() {
-            self.writer.add_invocation(self.invocation.clone())?;
+            let id = self.writer.add_invocation(self.invocation)?;
+            self.writer.add_conditions(id, self.conditions(), self.began)?;
         }
         drop(state);
         for (execution, input) in held.into_iter().flatten() {
@@ -84,12 +137,36 @@ impl<'a> Recorder<'a> {
         }
     }
 
-    fn store(&self, execution: Execution, input: Option<&[u8]>) -> Result<()> {
-        for record in self.runs_of(execution) {
+    fn conditions(&self) -> Conditions {
+        let names = sanitizers::VARIABLES.iter().chain(&STORED_VARIABLES);
+        let mut conditions = Conditions::default();
+        conditions.rule = self.rule;
+        conditions.variables = names.map(|name| (name.into(), env::var_os(name))).collect();
+        conditions
+    }
+
+    fn store(&self, mut execution: Execution, input: Option<&[u8]>) -> Result<()> {
+        // It says nothing about the program. A CTest test keeps the verdict that CTest gave it.
+        let is_silent = !execution.recorded() && self.invocation.ctest.is_none();
+        if is_silent && execution.record.run.ending != Ending::Timeout {
+            execution.record.run.judgement = Some(Judgement::Skipped);
+        }
+        for record in runs_of(&execution, self.rule) {
             let (outcome, ending) = (self.rule.judge(&record.run), record.run.ending);
             let is_silent = record.run.modules.is_empty();
             self.writer.add(record, input).map_err(Error::Store)?;
-            let tally = &mut self.state().tally;
+            let mut note = note_of(&execution, &record.run, self.rule);
+            note.printed.take_if(|_| !self.has_output || self.invocation.ctest.is_some());
+            if note != Note::default() {
+                self.writer.add_note(record.run.id, &note)?;
+            }
+            let State { tally, explained, .. } = &mut *self.state();
+            if let Some(reason) = note.reason {
+                let alike = &mut explained[usize::from(outcome == Outcome::Excluded)];
+                alike.count += 1;
+                let named = (record.run.name.clone(), reason);
+                alike.example = alike.example.take().into_iter().chain([named]).min();
+            }
             tally.silent += usize::from(is_silent);
             match outcome {
                 Outcome::Failing => tally.failing += 1,
@@ -104,23 +181,6 @@ impl<'a> Recorder<'a> {
             }
         }
         Ok(())
-    }
-
-    /// The marked runs, and the command as a whole if it has none or they miss its failure.
-    fn runs_of(&self, execution: Execution) -> Vec<Record> {
-        let is_silent = !execution.recorded();
-        let Execution { mut record, mut marked, .. } = execution;
-        // It says nothing about the program. A CTest test keeps the verdict that CTest gave it.
-        if is_silent && self.invocation.ctest.is_none() && record.run.ending != Ending::Timeout {
-            record.run.judgement = Some(Judgement::Skipped);
-        }
-        let fails = |record: &Record| self.rule.judge(&record.run) == Outcome::Failing;
-        let explains =
-            |mark: &Record| fails(mark) && (record.run.crash.is_none() || mark.run.crash.is_some());
-        if marked.is_empty() || fails(&record) && !marked.iter().any(explains) {
-            marked.push(record);
-        }
-        marked
     }
 
     fn state(&self) -> MutexGuard<'_, State> {

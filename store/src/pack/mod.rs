@@ -6,7 +6,7 @@ mod batch;
 mod columns;
 mod numbers;
 mod rows;
-mod section;
+pub mod section;
 
 use std::fs::{self, File};
 use std::io::Write;

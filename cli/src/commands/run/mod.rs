@@ -9,7 +9,7 @@ use std::process::ExitCode;
 use std::time::{Duration, Instant};
 
 use anyhow::bail;
-use culprit_runner::{Options, Pool, Recorder, Stop, Suite, Tally};
+use culprit_runner::{Pool, Recorder, Stop, Suite, Tally};
 use culprit_store::{FailureRule, Modules, Store};
 
 use self::target::{TargetOptions, WorkerOptions, stop_on_interrupt};
@@ -57,11 +57,11 @@ pub fn store_runs(
     stop: &Stop,
 ) -> anyhow::Result<Tally> {
     let modules = Modules::new();
-    let options = Options { keep_output: false, ..workers.options(stop) };
+    let options = workers.options(stop);
     let count = workers.count(suite).min(suite.cases.len());
     let mut pool = Pool::new(&suite.invocation, &modules, &options, count)?;
     let writer = store.writer(&modules)?;
-    let recorder = Recorder::new(&writer, &suite.invocation, rule);
+    let recorder = Recorder::new(&writer, &suite.invocation, rule).noting_output();
     let bar = progress::bar("Running", suite.cases.len());
     let outcome = pool.map(&suite.cases, |executor, source| {
         let case = source.load()?;
@@ -72,6 +72,8 @@ pub fn store_runs(
         }
         Ok(())
     });
+    drop(bar);
+    warn(&recorder.warnings());
     // The runs before an error are kept too.
     let tally = recorder.finish();
     writer.finish()?;
