@@ -4,13 +4,12 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
 use culprit_analyzer::report::{Bug, Report};
-use culprit_store::Location;
+use culprit_store::{Location, normalised};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_encode};
 use serde_json::{Value, json};
 
 use crate::context::Context;
 use crate::escape::printable;
-use crate::sources::normalised;
 use crate::span::{self, Extent};
 use crate::story::{Body, Story};
 

@@ -3,11 +3,11 @@
 use std::collections::BTreeMap;
 use std::fs;
 use std::ops::Range;
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 use std::str::FromStr;
 
 use culprit_analyzer::report::SourceVersion;
-use culprit_store::Location;
+use culprit_store::{Location, normalised};
 use md5::{Digest, Md5};
 
 use crate::escape::printable;
@@ -119,17 +119,6 @@ impl Sources {
         };
         by_reason.into_iter().map(note).collect()
     }
-}
-
-/// An absolute path without `.` and `..`.
-pub fn normalised(path: &Path) -> PathBuf {
-    let mut clean = PathBuf::new();
-    for component in path.components() {
-        if component != Component::ParentDir || !clean.pop() {
-            clean.push(component);
-        }
-    }
-    clean
 }
 
 fn read(path: &Path, version: &SourceVersion) -> Result<SourceText, Unavailable> {
