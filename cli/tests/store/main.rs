@@ -7,6 +7,7 @@ mod export;
 mod frames;
 mod keeping;
 mod listing;
+mod released;
 mod versions;
 
 use std::ops::Range;
