@@ -105,6 +105,7 @@ fn the_cmocka_glue_keeps_fixtures_states_and_verdicts() {
         "divides_by_zero Signal(8)",
         "skips Marked { failed: false }",
         "has_group_state Marked { failed: false }",
+        "keeps_what_it_was_lent Marked { failed: false }",
         "aborts Signal(6)",
     ];
     assert_eq!(summary(&project), wanted);

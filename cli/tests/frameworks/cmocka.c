@@ -49,6 +49,24 @@ static void skips(void **state) {
     skip();
 }
 
+/* cmocka looks for leaks only where a test has a fixture to free them. */
+static void *borrowed;
+
+static int borrow(void **state) {
+    *state = borrowed = test_malloc(8);
+    return 0;
+}
+
+static int give_back(void **state) {
+    (void)state;
+    test_free(borrowed);
+    return 0;
+}
+
+static void keeps_what_it_was_lent(void **state) {
+    assert_non_null(*state);
+}
+
 /* cmocka does not catch this one. */
 static void aborts(void **state) {
     (void)state;
@@ -63,10 +81,13 @@ int main(void) {
         cmocka_unit_test(fails),
         cmocka_unit_test(divides_by_zero),
         cmocka_unit_test(skips),
+        {NULL, NULL, NULL, NULL, NULL},
     };
     const struct CMUnitTest second[] = {cmocka_unit_test(has_group_state)};
+    const struct CMUnitTest lending[] = {cmocka_unit_test_setup(keeps_what_it_was_lent, borrow)};
     const struct CMUnitTest third[] = {cmocka_unit_test(aborts)};
     printf("%d failed\n", cmocka_run_group_tests(first, NULL, NULL));
     printf("%d failed\n", cmocka_run_group_tests_name("grouped", second, set_up_group, tear_down));
+    printf("%d failed\n", cmocka_run_group_tests(lending, NULL, give_back));
     return cmocka_run_group_tests(third, NULL, NULL);
 }
