@@ -12,5 +12,6 @@ output=$2
 "${OBJCOPY:-objcopy}" --strip-debug --strip-unneeded --wildcard \
     --remove-section=.llvmbc --remove-section=.llvmcmd --remove-section=.comment \
     --keep-global-symbol='__culprit_*' --keep-global-symbol='culprit_*' \
-    --keep-global-symbol='__wrap_*' --keep-global-symbol='__*san_on_report' \
+    --keep-global-symbol='__wrap_*' --keep-global-symbol=__ubsan_on_report \
+    --keep-global-symbol=__sanitizer_on_print \
     "$output"

@@ -11,6 +11,8 @@ __asm__(".pushsection .text\n"
         "__culprit_new_signed: notrack jmp *%r11\n"
         ".popsection");
 
-void culprit_begin(const char *name) {}
+void __culprit_notice(unsigned event, const void *place, const char *kind) {}
 
-void culprit_end(int failed) {}
+__attribute__((weak)) void culprit_begin(const char *name) {}
+
+__attribute__((weak)) void culprit_end(int failed) {}

@@ -34,3 +34,23 @@ fn the_modules_of_a_process_share_its_run() {
 fn sanitizer_reports_fail_the_run_and_are_still_printed() {
     check_all("endings/sanitizers");
 }
+
+#[test]
+fn a_blocked_fault_is_recorded_and_the_mask_seems_as_it_was_set() {
+    check_all("endings/blocked");
+}
+
+#[test]
+fn a_crash_is_recorded_in_threads_that_libraries_start() {
+    check_all("endings/threads");
+}
+
+#[test]
+fn a_seccomp_filter_meets_no_system_call_of_ours() {
+    check_all("endings/confined");
+}
+
+#[test]
+fn a_program_may_define_any_name_that_the_runtime_uses() {
+    check_all("endings/names");
+}

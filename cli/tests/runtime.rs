@@ -11,9 +11,10 @@ use std::process::{Command, Output};
 use culprit_format::names::{
     HEADER_SYMBOL, NEW_OUTCOME_SYMBOL, NEW_SIGNED_SYMBOL, NEW_UNSIGNED_SYMBOL,
 };
+use culprit_format::notice;
 use culprit_store::Ending;
-use recorded::Recorded;
-use support::{Project, succeed, text};
+use recorded::{Recorded, line_with};
+use support::{Project, repository, succeed, text};
 
 const OBJECT: &str = concat!(env!("OUT_DIR"), "/runtime.o");
 
@@ -61,25 +62,132 @@ fn only_our_own_symbols_are_global() {
         NEW_OUTCOME_SYMBOL,
         NEW_SIGNED_SYMBOL,
         NEW_UNSIGNED_SYMBOL,
+        notice::SYMBOL,
         "culprit_begin",
         "culprit_end",
     ];
     let mut wanted: Vec<_> = own.map(str::to_owned).into_iter().chain(wrappers).collect();
-    wanted.push("__ubsan_on_report".to_owned());
+    wanted.extend(notice::HOOKS.map(str::to_owned));
     found.sort();
     wanted.sort();
     assert_eq!(found, wanted);
 }
 
 #[test]
-fn its_code_and_constants_take_under_32_kb() {
+fn it_needs_few_names_that_a_program_is_free_to_define() {
+    let listing = text(&succeed(Command::new("nm").args(["-uj", OBJECT])).stdout);
+    let is_reserved = |name: &&str| name.starts_with('_') || name.starts_with("pthread_");
+    let free: Vec<_> = listing.lines().filter(|name| !is_reserved(name)).collect();
+    assert_eq!(
+        free,
+        ["LLVMFuzzerRunDriver", "dl_iterate_phdr", "dlsym", "on_exit", "strerrordesc_np"]
+    );
+}
+
+#[test]
+fn a_wrapped_name_that_the_program_defines_is_the_programs_in_every_file() {
+    let project = Project::new();
+    project.write(
+        "a.c",
+        "int signal = 3; int sigaction(int a, int b, int c, int d) { return a + d; }",
+    );
+    project.write(
+        "b.c",
+        "extern int signal; int sigaction(int, int, int, int);
+        int main(void) { return sigaction(signal, 0, 0, 4); }",
+    );
+    for flags in ["-O0", "-O2 -flto"] {
+        project.run(&format!("cc -w {flags} a.c b.c -o program"));
+        assert_eq!(project.command("./program").status().unwrap().code(), Some(7), "{flags}");
+    }
+}
+
+#[test]
+fn a_library_without_start_files_records() {
+    let project = Project::new();
+    project.write("library.c", "int main(int count, char **words) { return count > 3; }");
+    project.run("cc -shared -fPIC -nostartfiles library.c -o library.so");
+    succeed(project.command(recorded::CLANG).args(["./library.so", "-o", "program"]));
+    succeed(&mut project.command("./program"));
+    assert_eq!(Recorded::by(&project).records[0].run.ending, Ending::Exit(0));
+}
+
+#[test]
+fn a_handler_may_come_back_to_the_runtime_at_any_instruction() {
+    // The trap flag raises SIGTRAP after each instruction. The alarm ends a deadlock.
+    let project = build(
+        r#"#include <culprit.h>
+        #include <signal.h>
+        #include <unistd.h>
+        int __sigaction(int, const struct sigaction *, struct sigaction *);
+        static volatile int steps;
+        static void step(int number) {
+            if (++steps < 2000)
+                culprit_begin("inner");
+        }
+        int main(void) {
+            alarm(300);
+            __sigaction(SIGTRAP, &(struct sigaction){.sa_handler = step}, 0);
+            culprit_begin("outer");
+            __asm__ volatile("pushf; orl $0x100, (%rsp); popf");
+            culprit_begin("stepped");
+            __asm__ volatile("pushf; andl $~0x100, (%rsp); popf");
+            return steps < 100;
+        }"#,
+    );
+    succeed(&mut project.command("./program"));
+}
+
+#[test]
+fn a_child_that_is_killed_as_it_starts_spoils_no_run() {
+    let project = build(
+        "#include <signal.h>
+        #include <sys/wait.h>
+        #include <unistd.h>
+        int main(void) {
+            for (int delay = 0; delay < 300; delay++) {
+                int child = fork();
+                if (child == 0) pause();
+                usleep(delay);
+                kill(child, SIGKILL);
+                wait(0);
+            }
+        }",
+    );
+    project.run("run -- ./program");
+    let recorded = Recorded::by(&project);
+    assert_eq!(recorded.records.len(), 1);
+    assert!(!recorded.records[0].units.is_empty());
+}
+
+#[test]
+fn a_harness_for_afl_builds_and_takes_one_input_a_process() {
+    let source = fs::read_to_string(repository().join("cli/tests/frameworks/afl.c")).unwrap();
+    let project = build(&source);
+    project.write("inputs/long", "x".repeat(100_000));
+    project.write("inputs/shout", "oh!");
+    let output = succeed(project.command("sh").args(["-c", "cat inputs/long | ./program"]));
+    assert_eq!(text(&output.stdout), "100000\n");
+    project.run("run --store suite --inputs inputs -- ./program");
+    let listing = project.json("runs --store suite");
+    let runs = listing["runs"].as_array().unwrap().iter();
+    let crashes: Vec<_> = runs.filter_map(|run| run["crash"]["line"].as_u64()).collect();
+    assert_eq!(crashes, [u64::from(line_with(&source, "/* crash */").unwrap())]);
+
+    // A file that asks whether the macros exist gets the answer that plain clang gives.
+    let guarded = build("#ifdef __AFL_LOOP\n#error defined\n#endif\nint main(void) { return 0; }");
+    succeed(&mut guarded.command("./program"));
+}
+
+#[test]
+fn its_code_and_constants_take_under_40_kb() {
     let listing = text(&succeed(Command::new("size").args(["-A", OBJECT])).stdout);
     let sections =
         listing.lines().filter(|line| line.starts_with(".text") || line.starts_with(".rodata"));
     let bytes: usize = sections
         .map(|line| line.split_whitespace().nth(1).unwrap().parse::<usize>().unwrap())
         .sum();
-    assert!((1..32_000).contains(&bytes), "{bytes}");
+    assert!((1..40_000).contains(&bytes), "{bytes}");
 }
 
 #[test]
@@ -153,18 +261,21 @@ fn a_program_outlives_the_truncation_of_its_dump() {
     let project = build(GREETER);
     let cut = "truncate -s 0 culprit.out/dumps/* culprit.out/usage";
     assert_eq!(text(&succeed(project.command("./program").arg(cut)).stdout), "hello\n");
+    let mut blocking = project.command("env");
+    blocking.args(["--block-signal", "./program", cut]);
+    assert_eq!(text(&succeed(&mut blocking).stdout), "hello\n");
 }
 
 #[test]
 fn a_privileged_program_records_nothing() {
     // Only root can make a setuid program, but anyone can claim to be one.
-    let claim = "unsigned long __real_getauxval(unsigned long);
-        unsigned long __wrap_getauxval(unsigned long entry) {
-            return entry == AT_SECURE ? 1 : __real_getauxval(entry);
+    let claim = "unsigned long __real___getauxval(unsigned long);
+        unsigned long __wrap___getauxval(unsigned long entry) {
+            return entry == AT_SECURE ? 1 : __real___getauxval(entry);
         }";
     let project = Project::new();
     project.write("program.c", format!("#include <elf.h>\n{GREETER}\n{claim}"));
-    project.run("cc -O2 program.c -Wl,--wrap=getauxval -o program");
+    project.run("cc -O2 program.c -Wl,--wrap=__getauxval -o program");
     assert!(explanation(&mut project.command("./program")).contains("setuid"));
     assert!(!project.path("culprit.out").exists());
 }

@@ -1,4 +1,4 @@
-//! The walk-through of docs/field.md: 10 crashes among 100,000 requests to a server on loopback.
+//! The walk-through of docs/guide/field.md: 10 crashes among 100,000 requests to a server on loopback.
 
 mod recorded;
 mod support;

@@ -37,6 +37,7 @@ pub struct Header {
     /// Written last, so a header that has it is complete.
     pub magic: [u8; 8],
     pub version: u32,
+    /// 0 if the ending is that of a forked child which could not make a dump of its own.
     pub pid: u32,
     /// Random, and in hexadecimal the file's name.
     pub run: [u8; 16],

@@ -18,6 +18,7 @@ pub mod light;
 pub mod limit;
 pub mod marks;
 pub mod names;
+pub mod notice;
 #[cfg(feature = "sites")]
 pub mod sites;
 pub mod table;

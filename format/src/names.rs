@@ -29,6 +29,8 @@ pub const CONTROL_VARIABLE: &str = "CULPRIT_CONTROL";
 pub const LIMIT_VARIABLE: &str = "CULPRIT_STORE_LIMIT";
 /// When set, a program says on standard error where it records, or why it does not.
 pub const EXPLAIN_VARIABLE: &str = "CULPRIT_EXPLAIN";
+/// `allow` says that a program's seccomp filters allow the runtime's system calls.
+pub const SECCOMP_VARIABLE: &str = "CULPRIT_SECCOMP";
 
 /// The store when nothing names another.
 pub const DEFAULT_STORE: &str = "culprit.out";

@@ -24,8 +24,10 @@
 //!   wrong, it records less and says nothing.
 //! - It has no heap. It makes its own system calls, since a test may mock `open` or `write`, and
 //!   asks libc only for what libc must know about: handlers, threads, `fork` and loaded modules.
+//! - What it does ask for, it asks by a reserved name, since a program may have its own `on_exit`.
+//! - An ordinary exit takes no system call, and after a seccomp filter nothing does.
 //! - Probes may run before any constructor or relocation, so they call nothing.
-//! - A child of `vfork` shares our memory, so an ending is recorded only by the dump's own process.
+//! - A child of `vfork` shares our memory, so its ending is never recorded.
 //!
 //! # What a signal handler may call
 //!

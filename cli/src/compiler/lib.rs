@@ -5,6 +5,7 @@
 
 #![forbid(unsafe_code)]
 
+mod afl;
 mod clang;
 mod kit;
 mod objects;
@@ -69,6 +70,7 @@ pub fn compile(language: Language, arguments: Vec<OsString>) -> Result<Infallibl
             _ => None,
         };
         let additions = Additions { kit: &kit, settings, ccache_header };
+        command.args(afl::flags(&arguments));
         command.args(rewrite::rewrite(arguments, &request, &additions));
         if request.wants_variables {
             command.env_remove(settings::DEBUG_INFO_VARIABLE);

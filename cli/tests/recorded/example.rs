@@ -5,8 +5,9 @@
 //!
 //! - `run: ENDING`, once for each run, in the order in which they start;
 //! - `flags: FLAGS` and `profile: NAME`, each of which may repeat to make more builds;
-//! - `arguments: WORDS` for the program;
-//! - `library: NAME` builds `NAME.so` with `LIBRARY` defined, and `host: plain` instruments only those;
+//! - `arguments: WORDS` and `environment: NAME=VALUE` for the program;
+//! - `library: NAME [FLAGS]` builds `NAME.so` with `LIBRARY` defined;
+//! - `host: plain` instruments only the libraries;
 //! - `errors: TEXT` is what standard error must contain, where it cannot be the same.
 //!
 //! `/* reached 1 3 */` names exactly the runs that evaluate a line's condition. `/* crash */`,
@@ -22,7 +23,8 @@ use culprit_store::{Ending, Frame, Run};
 use super::{CLANG, Recorded, line_with};
 use crate::support::{Project, repository, succeed, text};
 
-const DIRECTIVES: [&str; 7] = ["run", "flags", "profile", "arguments", "library", "host", "errors"];
+const DIRECTIVES: [&str; 8] =
+    ["run", "flags", "profile", "arguments", "environment", "library", "host", "errors"];
 
 /// Checks every example in a folder under `cli/tests`, and names all that fail.
 pub fn check_all(folder: &str) {
@@ -75,12 +77,14 @@ impl Example {
             let mut command = profile.map_or(project.command(CLANG), |_| project.culprit("cc"));
             command.envs(profile.map(|profile| ("CULPRIT_PROFILE", profile)));
             command.arg("-I").arg(repository().join("runtime/include"));
-            succeed(command.arg("program.c").args(arguments.split(' ')));
+            command.arg("-I").arg(repository().join("cli/tests/endings"));
+            succeed(command.arg("program.c").args(arguments.split_whitespace()));
         };
-        for name in self.values("library") {
+        for library in self.values("library") {
+            let (name, flags) = library.split_once(' ').unwrap_or((library, ""));
             compile(
                 profile,
-                format!("-O2 -DLIBRARY -shared -fPIC -Wl,-soname,./{name}.so -o {name}.so"),
+                format!("-O2 {flags} -DLIBRARY -shared -fPIC -Wl,-soname,./{name}.so -o {name}.so"),
             );
         }
         compile(
@@ -90,6 +94,7 @@ impl Example {
         let mut command = project.command("./program");
         std::os::unix::process::CommandExt::arg0(&mut command, "./program");
         command.env("ASAN_OPTIONS", "symbolize=0").env("UBSAN_OPTIONS", "symbolize=0");
+        command.envs(self.values("environment").iter().map(|it| it.split_once('=').unwrap()));
         command.args(self.values("arguments")).output().unwrap()
     }
 

@@ -1,6 +1,8 @@
 //! Changes the module: adds the site table, the counters and the probes.
 
+mod clashes;
 mod lower;
+mod notices;
 mod probes;
 mod switch;
 mod table;
@@ -47,6 +49,8 @@ pub fn instrument<'m>(module: &Module<'m>, plan: &mut Plan<'m>, default_store: O
     if let Some(store) = default_store {
         table::define_default_store(module, store);
     }
+    notices::insert(module);
+    clashes::avoid(module);
 }
 
 /// The runtime unwinds by tables. In `full`, every frame must also be there, at its own line.

@@ -14,6 +14,7 @@ mod operation;
 mod plugin;
 mod shim;
 mod snapshot;
+mod symbols;
 mod types;
 mod value;
 

@@ -4,11 +4,12 @@ use core::ffi::c_int;
 use core::sync::atomic::Ordering::Relaxed;
 use core::sync::atomic::{AtomicBool, AtomicU64};
 
-use culprit_format::dump::{Header, ending};
+use culprit_format::dump::{Header, MAX_FRAMES, ending};
 
 use crate::arch::registers::Registers;
 use crate::endings::stack::Tracer;
 use crate::os::guard::{self, Guard};
+use crate::os::lineage::Relation;
 use crate::os::memory::{Shared, field};
 use crate::record::{dump, marks, module};
 
@@ -36,6 +37,8 @@ pub enum Source {
     Sent { registers: Registers },
     /// A sanitizer called us, about the code at this return address if it is not 0.
     Report { caller: u64 },
+    /// A sanitizer has the stack, which the annotation fills in.
+    Annotated,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -49,8 +52,25 @@ pub enum Fate {
     Dying,
 }
 
+/// Whether the ending on record must stand, be it this process's or a forked child's.
 pub fn is_settled() -> bool {
-    SETTLED.load(Relaxed)
+    SETTLED.load(Relaxed) || field!(module::header(), pid).get() == 0 && has_crashed()
+}
+
+fn has_crashed() -> bool {
+    matches!(field!(module::header(), ending).get(), ending::SIGNAL | ending::SANITIZER)
+}
+
+/// Whether the run that would be blamed now has a sanitizer's report against it already.
+pub fn has_report() -> bool {
+    let header = marks::run_to_blame().map_or(module::header(), marks::Slot::header);
+    field!(header, ending).get() == ending::SANITIZER
+}
+
+/// Records a sanitizer's report.
+pub fn report(kind: &[u8], address: u64, source: Source, annotate: &dyn Fn(Shared<Header>)) {
+    let (ending, fate) = (ending::SANITIZER, Fate::Reported);
+    record(&Failure { ending, status: 0, kind, address, source, fate, annotate });
 }
 
 /// A forked child has not failed yet.
@@ -60,12 +80,16 @@ pub fn forget() {
 }
 
 pub fn record(failure: &Failure) {
-    if !dump::is_of_this_process() {
-        return;
-    }
+    let is_decided = failure.fate != Fate::Undecided;
+    let is_in_parents_dump = match dump::relation() {
+        Some(Relation::Same) => false,
+        Some(Relation::Forked) if is_decided && !has_crashed() => true,
+        _ => return,
+    };
     guard::guarded(failure.fate == Fate::Dying, &mut |guard| {
-        let is_decided = failure.fate != Fate::Undecided;
-        if let Some(run) = marks::run_to_blame() {
+        if is_in_parents_dump {
+            field!(module::header(), pid).set(0);
+        } else if let Some(run) = marks::run_to_blame() {
             // A marked run fails even if a test framework catches the fault and jumps away.
             enter(failure, run.header(), true, guard);
             // If the log cannot be written, the dump, which is mapped already, can still take it.
@@ -88,11 +112,11 @@ fn enter(failure: &Failure, header: Shared<Header>, ends_run: bool, guard: &Guar
     if field!(header, ending).get() == ending::SANITIZER {
         return;
     }
-    describe(failure, header, guard);
     if ends_run {
         field!(header, status).set(failure.status);
         field!(header, ending).set(failure.ending);
     }
+    describe(failure, header, guard);
 }
 
 /// The program's handler returned, having mended what caused the fault.
@@ -119,6 +143,7 @@ fn describe(failure: &Failure, header: Shared<Header>, guard: &Guard) {
         }
         Source::Sent { registers } => tracer.trace_signal(guard, registers, false),
         Source::Report { caller } => tracer.trace_call(guard, caller),
+        Source::Annotated => field!(header, stack).set([0; MAX_FRAMES]),
     }
     if !tracer.follows_earlier_fault {
         field!(header, failed_at).set(field!(module::header(), clock).get());

@@ -1,5 +1,6 @@
 //! A forked child is a run of its own, which starts with what its parent had recorded.
 
+use core::ffi::{c_int, c_void};
 use core::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use crate::arch::instructions::thread_pointer;
@@ -16,8 +17,13 @@ static FORKING: Global<Option<(Mapping, Held)>> = Global::new(None);
 static FORKER: AtomicUsize = AtomicUsize::new(0);
 
 pub fn watch() {
+    type Handler = extern "C" fn();
+    unsafe extern "C" {
+        /// `pthread_atfork` without its need of the compiler's start files.
+        fn __register_atfork(_: Handler, _: Handler, _: Handler, module: *mut c_void) -> c_int;
+    }
     // SAFETY: the owner is never unloaded.
-    unsafe { libc::pthread_atfork(Some(before), Some(in_parent), Some(in_child)) };
+    unsafe { __register_atfork(before, in_parent, in_child, core::ptr::null_mut()) };
 }
 
 extern "C" fn before() {
@@ -45,9 +51,8 @@ extern "C" fn in_parent() {
 
 extern "C" fn in_child() {
     failure::forget();
-    let Some((image, held)) = take_prepared() else { return dump::abandon() };
-    marks::forget(&held);
-    if dump::renew(&image, &held).is_err() {
-        dump::abandon();
+    if let Some((image, held)) = take_prepared() {
+        marks::forget(&held);
+        dump::renew(&image, &held);
     }
 }

@@ -6,19 +6,20 @@
 use core::ffi::{c_int, c_void};
 use core::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
-use culprit_format::dump::{PAGE, ending};
 use libc::{SA_NODEFER, SA_ONSTACK, SA_RESETHAND, SA_RESTART, SA_SIGINFO, SIG_DFL, SIG_IGN};
 use libc::{SIGABRT, SIGALRM, SIGBUS, SIGFPE, SIGHUP, SIGILL, SIGINT, SIGPIPE, SIGQUIT, SIGSEGV};
 use libc::{SIGSYS, SIGTERM, SIGTRAP, SIGUSR1, SIGUSR2, SIGXCPU, SIGXFSZ};
 use libc::{sigaction, siginfo_t, ucontext_t};
 
-use crate::arch::registers::{Position, Registers};
-use crate::endings::failure::{self, Failure, Fate, Source};
-use crate::endings::{exit, threads};
+use crate::arch::instructions::provoke;
+use crate::endings::exit;
+use crate::endings::failure::{self, Fate};
+use crate::endings::fault::Fault;
+use crate::os::lineage::Relation;
 use crate::os::memory::Global;
-use crate::os::signal::{self, DEFAULT, exchange};
+use crate::os::signal::{DEFAULT, exchange};
 use crate::os::sys::{self, syscall};
-use crate::os::tools;
+use crate::os::{guard, mask, tools};
 use crate::record::dump;
 
 const FAULTS: [c_int; 7] = [SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGABRT, SIGTRAP, SIGSYS];
@@ -80,14 +81,42 @@ pub fn reclaim() {
 
 /// Follows a call of `sigaction` or `signal`, and corrects the action that it reported.
 pub extern "C" fn action_changed(signal: c_int, old: Option<&mut sigaction>) {
-    if let Some(old) = old
-        && let Some(layer) = Layer::of(old)
-    {
-        *old = layer.action(signal);
+    if let Some(old) = old {
+        if let Some(layer) = Layer::of(old) {
+            *old = layer.action(signal);
+        } else if old.sa_sigaction == on_confined_fault as Handler as usize {
+            *old = DEFAULT;
+        }
+        let blocked = mask::word(&mut old.sa_mask);
+        *blocked = mask::undisguised(*blocked);
+    }
+    if sys::is_confined() {
+        return;
+    }
+    // A handler may crash too.
+    let mut installed = exchange(signal, None);
+    let blocked = mask::word(&mut installed.sa_mask);
+    if core::mem::replace(blocked, mask::disguised(*blocked)) != *blocked {
+        exchange(signal, Some(&installed));
     }
     // The child of a `vfork` has its own actions, but our table is its parent's.
-    if (FAULTS.contains(&signal) || KILLS.contains(&signal)) && dump::is_of_this_process() {
+    let is_watched = FAULTS.contains(&signal) || KILLS.contains(&signal);
+    if is_watched && dump::relation().is_some_and(|it| it != Relation::Sharing) {
         watch(signal, Layer::Program);
+    }
+}
+
+/// Gives the program its own actions, before system calls become unsafe. Only a fault that kills
+/// can be recorded without one.
+pub fn withdraw() {
+    for &signal in FAULTS.iter().chain(&KILLS) {
+        let Some(layer) = Layer::of(&exchange(signal, None)) else { continue };
+        let mut action = layer.action(signal);
+        if action.sa_sigaction == SIG_DFL && FAULTS.contains(&signal) && signal != SIGSYS {
+            action.sa_sigaction = on_confined_fault as Handler as usize;
+            action.sa_flags = SA_SIGINFO | SA_ONSTACK | SA_RESETHAND | SA_NODEFER;
+        }
+        exchange(signal, Some(&action));
     }
 }
 
@@ -115,7 +144,7 @@ unsafe extern "C" fn on_signal(signal: c_int, info: *mut siginfo_t, context: *mu
     if Layer::of(&exchange(signal, None)).is_some() {
         exit::killed(signal);
         resend_fatally(signal);
-        signal::change_mask(libc::SIG_UNBLOCK, signal::bit(signal));
+        mask::change(libc::SIG_UNBLOCK, mask::bit(signal));
     }
 }
 
@@ -141,12 +170,22 @@ unsafe fn on_fault(layer: Layer, signal: c_int, info: *mut siginfo_t, context: *
     if signal == SIGBUS && fault.address.is_some_and(dump::rescue) {
         return;
     }
+    // SAFETY: the caller's promise.
+    let blocked_on_return = mask::word(unsafe { &mut (*context).uc_sigmask });
+    let is_blocked =
+        (mask::undisguised(*blocked_on_return) & !*blocked_on_return) & mask::bit(signal) != 0;
+    if is_blocked && has_info && fault.address.is_none() {
+        *blocked_on_return = mask::undisguised(*blocked_on_return);
+        // SAFETY: the caller's promise.
+        return keep_pending(signal, unsafe { (*info).si_code });
+    }
     let action = layer.action(signal);
     // A plain build has no stack for a handler after an overflow, unless it provided one.
     let lacks_stack = action.sa_flags & SA_ONSTACK == 0 || fault.is_on_our_stack;
-    if action.sa_sigaction == SIG_DFL || fault.is_overflow && lacks_stack {
+    if is_blocked || action.sa_sigaction == SIG_DFL || fault.is_overflow && lacks_stack {
         fault.record(Fate::Dying);
         // It arrives when this handler returns, so a core file shows the faulting instruction.
+        *blocked_on_return &= !mask::bit(signal);
         return resend_fatally(signal);
     }
     let is_inherited = action.sa_sigaction == INHERITED.load(Relaxed);
@@ -167,59 +206,36 @@ unsafe fn on_fault(layer: Layer, signal: c_int, info: *mut siginfo_t, context: *
     }
 }
 
+/// The kernel has restored the default action. Even returning would be a system call.
+unsafe extern "C" fn on_confined_fault(signal: c_int, info: *mut siginfo_t, context: *mut c_void) {
+    guard::abandon_step();
+    // SAFETY: these are the kernel's arguments.
+    unsafe { Fault::new(signal, Some(info), context.cast()) }.record(Fate::Presumed);
+    provoke(signal);
+    // This is SIGABRT, which `abort` has just sent by the same calls.
+    sys::set_confined(false);
+    send_to_thread(signal);
+}
+
+/// Sends again a signal that somebody sent while the program had it blocked.
+fn keep_pending(signal: c_int, code: c_int) {
+    mask::change(libc::SIG_BLOCK, mask::bit(signal));
+    if code == libc::SI_TKILL {
+        send_to_thread(signal);
+    } else {
+        // SAFETY: the call takes no memory.
+        let _ = unsafe { syscall!(SYS_kill, sys::process_id(), signal) };
+    }
+}
+
 fn resend_fatally(signal: c_int) {
+    // A library may have called this handler in a confined process, which must die somehow.
+    sys::set_confined(false);
     exchange(signal, Some(&DEFAULT));
+    send_to_thread(signal);
+}
+
+fn send_to_thread(signal: c_int) {
     // SAFETY: the call takes no memory.
     let _ = unsafe { syscall!(SYS_tgkill, sys::process_id(), sys::thread_id(), signal) };
-}
-
-struct Fault {
-    signal: c_int,
-    /// `None` if the signal was sent, or the kernel was not asked for details.
-    address: Option<usize>,
-    source: Source,
-    is_overflow: bool,
-    is_on_our_stack: bool,
-}
-
-impl Fault {
-    /// # Safety
-    /// The pointers must be those that the kernel gave to a handler.
-    unsafe fn new(signal: c_int, info: Option<*mut siginfo_t>, context: *mut ucontext_t) -> Self {
-        // SAFETY: the caller's promise. Every signal that the kernel raises for these has an address.
-        let (address, state) = unsafe {
-            let address = info.map(|info| &*info).filter(|info| info.si_code > 0).map(|info| {
-                // The processor does not say which address was not even canonical.
-                if info.si_code == libc::SI_KERNEL { usize::MAX } else { info.si_addr() as usize }
-            });
-            (address, &*context)
-        };
-        // SAFETY: the caller's promise.
-        let registers = unsafe { Registers::new(context) };
-        let Position { instruction, stack } = registers.position();
-        let unmapped = address.filter(|_| signal == SIGSEGV);
-        let is_overflow = unmapped.is_some_and(|address| {
-            if address < stack { stack - address <= PAGE } else { !sys::is_readable(stack) }
-        });
-        let source = match address {
-            Some(_) => {
-                Source::Instruction { registers, is_wild_call: unmapped == Some(instruction) }
-            }
-            None => Source::Sent { registers },
-        };
-        let is_on_our_stack = threads::is_ours(&state.uc_stack);
-        Self { signal, address, source, is_overflow, is_on_our_stack }
-    }
-
-    fn record(&self, fate: Fate) {
-        failure::record(&Failure {
-            ending: ending::SIGNAL,
-            status: self.signal,
-            kind: if self.is_overflow { b"stack-overflow" } else { b"" },
-            address: self.address.unwrap_or(usize::MAX) as u64,
-            source: self.source,
-            fate,
-            annotate: &|_| {},
-        });
-    }
 }

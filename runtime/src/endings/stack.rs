@@ -68,3 +68,11 @@ impl Tracer {
         self.stack.at(self.depth).map(|end| end.set(0)).is_some()
     }
 }
+
+/// A stack from a sanitizer's frames, which repeat an address for each function inlined there.
+pub fn without_repeats(frames: impl Iterator<Item = u64>) -> Stack<MAX_FRAMES> {
+    let (mut stack, mut last) = ([0; MAX_FRAMES], 0);
+    let distinct = frames.filter(|&frame| core::mem::replace(&mut last, frame) != frame);
+    stack.iter_mut().zip(distinct).for_each(|(to, from)| *to = from);
+    stack
+}

@@ -9,7 +9,7 @@ use libc::{pthread_attr_t, pthread_t, stack_t};
 use crate::os::mapping::Mapping;
 use crate::os::real::{__real_pthread_create, Routine};
 use crate::os::sys::syscall;
-use crate::os::tools;
+use crate::os::{mask, tools};
 
 /// The program's own fault handlers run here too. Untouched pages cost nothing.
 const MAPPED_BYTES: usize = 256 * 1024;
@@ -28,6 +28,7 @@ struct Launch {
 
 /// Prepares the calling thread, and for those to come.
 pub fn watch() {
+    mask::disguise_current();
     if let Some(pages) = allocate() {
         install(pages.leak());
     }
@@ -67,13 +68,29 @@ pub unsafe extern "C" fn create(
 }
 
 unsafe extern "C" fn run(pages: *mut c_void) -> *mut c_void {
-    install(pages);
-    // SAFETY: `create` made the key and wrote the launch.
+    prepare(pages);
+    // SAFETY: `create` wrote the launch.
     unsafe {
-        libc::pthread_setspecific(KEY.load(Relaxed), pages);
         let Launch { routine, argument } = launch_of(pages).read();
         routine(argument)
     }
+}
+
+/// Prepares a thread that a library started out of our sight, unless that has been done.
+pub fn adopt() {
+    let key = KEY.load(Relaxed);
+    // SAFETY: `watch` made the key.
+    let is_new = key != NO_KEY && unsafe { libc::pthread_getspecific(key) }.is_null();
+    if is_new && let Some(pages) = allocate() {
+        prepare(pages.leak());
+    }
+}
+
+fn prepare(pages: *mut c_void) {
+    install(pages);
+    mask::disguise_current();
+    // SAFETY: callers have checked that there is a key.
+    unsafe { libc::pthread_setspecific(KEY.load(Relaxed), pages) };
 }
 
 unsafe extern "C" fn release(pages: *mut c_void) {

@@ -2,29 +2,34 @@
 
 use core::ffi::{c_char, c_int, c_void};
 
-use libc::{pthread_attr_t, pthread_t, sighandler_t};
+use libc::{pthread_attr_t, pthread_t, sighandler_t, sigset_t};
 
 use crate::arch::symbols;
-use crate::endings::sanitizers;
+use crate::endings::{sanitizers, undefined};
 use crate::entry::owner::{self, recorder};
 use crate::os::real::{
     __real___sysv_signal, __real__exit, __real_pthread_create, __real_quick_exit,
 };
+use crate::os::real::{__real_pthread_sigmask, __real_sigprocmask};
 use crate::os::real::{__real_sigaction, __real_signal, Routine};
-use crate::os::signal;
+use crate::os::{mask, signal};
 
 symbols::sections! {
     link: owner::LINK,
+    link_bytes: size_of::<owner::Link>(),
     first_constructor: owner::construct,
     ordinary_constructor: owner::prepare_unwinder,
     last_destructor: owner::destruct,
 }
 
-// The wrappers are weak, so that a test's own mock of the same call takes their place.
+// The hooks must displace the sanitizers' weak ones. The rest are weak, so that the program's own
+// function of the same name, such as a test's mock, takes their place.
 symbols::export! {
-    globl "culprit_begin" = begin;
-    globl "culprit_end" = end;
-    globl "__ubsan_on_report" = sanitizers::on_undefined_behaviour;
+    globl "__culprit_notice" = notice;
+    globl "__ubsan_on_report" = undefined::on_report;
+    globl "__sanitizer_on_print" = sanitizers::on_print;
+    weak "culprit_begin" = begin;
+    weak "culprit_end" = end;
     weak "__wrap__exit" = exit_at_once;
     weak "__wrap__Exit" = exit_at_once;
     weak "__wrap_quick_exit" = quick_exit;
@@ -32,6 +37,15 @@ symbols::export! {
     weak "__wrap_signal" = signal;
     weak "__wrap___sysv_signal" = sysv_signal;
     weak "__wrap_pthread_create" = pthread_create;
+    weak "__wrap_sigprocmask" = sigprocmask;
+    weak "__wrap_pthread_sigmask" = pthread_sigmask;
+}
+
+unsafe extern "C" fn notice(event: u32, place: *mut c_void, kind: *const c_char) {
+    if let Some(additions) = owner::additions() {
+        // SAFETY: only the pass writes calls of this function.
+        unsafe { (additions.heed)(event, place, kind) }
+    }
 }
 
 unsafe extern "C" fn begin(name: *const c_char) {
@@ -104,4 +118,42 @@ unsafe extern "C" fn pthread_create(
     let create = recorder().map_or(__real_pthread_create as _, |recorder| recorder.create_thread);
     // SAFETY: these are the program's own arguments.
     unsafe { create(thread, attributes, routine, argument) }
+}
+
+type ChangeMask = unsafe extern "C" fn(c_int, *const sigset_t, *mut sigset_t) -> c_int;
+
+unsafe extern "C" fn sigprocmask(how: c_int, new: *const sigset_t, old: *mut sigset_t) -> c_int {
+    // SAFETY: these are the program's own arguments.
+    unsafe { change_mask(how, new, old, __real_sigprocmask) }
+}
+
+unsafe extern "C" fn pthread_sigmask(
+    how: c_int,
+    new: *const sigset_t,
+    old: *mut sigset_t,
+) -> c_int {
+    // SAFETY: these are the program's own arguments.
+    unsafe { change_mask(how, new, old, __real_pthread_sigmask) }
+}
+
+unsafe fn change_mask(
+    how: c_int,
+    new: *const sigset_t,
+    old: *mut sigset_t,
+    real: ChangeMask,
+) -> c_int {
+    let mut spare = signal::DEFAULT.sa_mask;
+    // SAFETY: these are the program's own arguments. `new` is read first, as `old` may be the same.
+    unsafe {
+        let Some(additions) = owner::additions() else { return real(how, new, old) };
+        let set = new.cast::<u64>().as_ref().copied();
+        let old = if old.is_null() { &raw mut spare } else { old };
+        let result = real(how, new, old);
+        if result == 0 {
+            let earlier = mask::word(&mut *old);
+            set.inspect(|&set| (additions.follow_mask)(how, set, *earlier));
+            *earlier = mask::undisguised(*earlier);
+        }
+        result
+    }
 }

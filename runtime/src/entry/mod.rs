@@ -2,5 +2,6 @@
 //! the runtime that records.
 
 mod exports;
+mod notices;
 mod owner;
 mod probes;

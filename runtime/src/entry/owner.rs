@@ -13,9 +13,10 @@ use once_cell::race::OnceRef;
 use crate::control::forcing::{self, Forces};
 use crate::control::server;
 use crate::endings::{exit, fork, sanitizers, signals, threads};
+use crate::entry::notices;
 use crate::os::memory::c_text;
 use crate::os::real::Routine;
-use crate::os::{loader, lock, sys, unwinder};
+use crate::os::{loader, lock, mask, sys, unwinder};
 use crate::record::explanation::{self, explain};
 use crate::record::module::{self, Layout};
 use crate::record::refusal::Refusal;
@@ -52,9 +53,26 @@ pub struct Link {
     /// The owner, once it records.
     recorder: OnceRef<'static, Recorder>,
     own: &'static Recorder,
+    /// The note says how long its copy's link is. One from the first release ends before this.
+    additions: &'static Additions,
 }
 
-pub static LINK: Link = Link { recorder: OnceRef::new(), own: &OWN };
+/// What an owner from the first release cannot do, and so goes undone in its process.
+#[repr(C)]
+pub struct Additions {
+    pub heed: unsafe extern "C" fn(event: u32, place: *mut c_void, kind: *const c_char),
+    pub follow_mask: extern "C" fn(how: c_int, set: u64, earlier: u64),
+}
+
+static OWN_ADDITIONS: Additions = Additions { heed: notices::heed, follow_mask: mask::follow };
+/// The owner's.
+static ADDITIONS: OnceRef<'static, Additions> = OnceRef::new();
+
+pub fn additions() -> Option<&'static Additions> {
+    ADDITIONS.get()
+}
+
+pub static LINK: Link = Link { recorder: OnceRef::new(), own: &OWN, additions: &OWN_ADDITIONS };
 
 #[inline(always)]
 pub fn recorder() -> Option<&'static Recorder> {
@@ -71,13 +89,14 @@ pub unsafe extern "C" fn construct(argument_count: c_int, arguments: *mut *mut c
     sys::learn_of_threads();
     let Some(layout) = Layout::of_this_module() else { return explain(Refusal::Layout) };
     let (recording, executable) = survey();
-    let owner = recording.or(executable).unwrap_or(&OWN);
+    let (owner, additions) = recording.or(executable).unwrap_or((&OWN, Some(&OWN_ADDITIONS)));
     let has_units = layout.units().next().is_some();
     let records = if has_units { (owner.attach)(&layout) } else { recording.is_some() };
     if !records {
         return;
     }
     let _ = LINK.recorder.set(owner);
+    let _ = additions.map(|additions| ADDITIONS.set(additions));
     sampling::thin(&layout);
     if core::ptr::eq(owner, &OWN) && layout.is_executable {
         // SAFETY: glibc passes constructors the arguments that it will pass to `main`.
@@ -93,8 +112,7 @@ pub unsafe extern "C" fn construct(argument_count: c_int, arguments: *mut *mut c
 /// A static program's start files register its unwind tables, which the unwinder sorts on the heap
 /// when it is next used. That must not be when the heap is smashed or locked.
 pub extern "C" fn prepare_unwinder() {
-    // SAFETY: the call takes no memory, and the kernel always gives this entry.
-    if recorder().is_some() && unsafe { libc::getauxval(libc::AT_BASE) } == 0 {
+    if recorder().is_some() && sys::auxiliary(libc::AT_BASE) == 0 {
         unwinder::warm_up();
     }
 }
@@ -108,19 +126,28 @@ pub extern "C" fn destruct() {
     }
 }
 
+type Candidate = (&'static Recorder, Option<&'static Additions>);
+
 /// The copy that records already, and the executable's.
-fn survey() -> (Option<&'static Recorder>, Option<&'static Recorder>) {
+fn survey() -> (Option<Candidate>, Option<Candidate>) {
     let (mut recording, mut executable) = (None, None);
     loader::each_loaded(&mut |module| {
         let note = module.note(b"Culprit\0", culprit_format::version::RUNTIME_ABI);
-        let Some(offset) = note.and_then(<[u8]>::first_chunk) else { return };
-        let address = offset.as_ptr().wrapping_offset(i32::from_le_bytes(*offset) as isize);
-        // SAFETY: the note holds the distance to its module's `LINK`. Only the executable's `own`
-        // is read, and it was relocated before any constructor ran.
-        let link = unsafe { &*address.cast::<Link>() };
-        recording = recording.or(link.recorder.get());
+        let Some((offset, rest)) = note.and_then(<[u8]>::split_first_chunk) else { return };
+        let link = offset.as_ptr().wrapping_offset(i32::from_le_bytes(*offset) as isize);
+        let link = link.cast::<Link>();
+        let link_bytes = rest.first_chunk().map_or(0, |bytes| u32::from_le_bytes(*bytes) as usize);
+        // SAFETY: the note holds the distance to its module's `LINK`, and its length. The loader
+        // relocates modules before it runs the constructor of any.
+        let (owner, own, additions) = unsafe {
+            let additions = (link_bytes >= size_of::<Link>()).then(|| (*link).additions);
+            ((*link).recorder.get(), (*link).own, additions)
+        };
+        if owner.is_some_and(|owner| core::ptr::eq(owner, own)) {
+            recording = Some((own, additions));
+        }
         if module.is_executable() {
-            executable = Some(link.own);
+            executable = Some((own, additions));
         }
     });
     (recording, executable)
@@ -131,6 +158,10 @@ extern "C" fn attach(module: &Layout) -> bool {
     static REFUSED: AtomicBool = AtomicBool::new(false);
     let Some(held) = lock::acquire().filter(|_| !REFUSED.load(Relaxed)) else { return false };
     let is_first = recorder().is_none();
+    // A child that is still in its parent's dump must not add to it.
+    if !is_first && !dump::seems_of_this_process() {
+        return true;
+    }
     let attached = if is_first { start(module, &held) } else { dump::attach(module, &held) };
     match attached {
         Ok(()) => {
@@ -152,7 +183,9 @@ fn start(first: &Layout, held: &lock::Held) -> Result<(), Refusal> {
     }
     dump::create(held)?;
     dump::attach(first, held).inspect_err(|_| dump::remove())?;
+    dump::publish();
     let _ = LINK.recorder.set(&OWN);
+    let _ = ADDITIONS.set(&OWN_ADDITIONS);
     exit::watch();
     fork::watch();
     threads::watch();
@@ -172,7 +205,9 @@ extern "C" fn detach(header: usize) {
 }
 
 unsafe extern "C" fn begin(name: *const c_char) {
-    if let Some(held) = lock::acquire().filter(|_| dump::exists()) {
+    if let Some(held) =
+        lock::acquire().filter(|_| dump::seems_of_this_process() && !sys::is_confined())
+    {
         signals::reclaim();
         // SAFETY: culprit.h asks for a C string.
         marks::begin(unsafe { c_text(name) }, &held);

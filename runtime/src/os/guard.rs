@@ -5,12 +5,13 @@
 //! stack of ours, with a handler that abandons the step that faults.
 
 use core::ffi::c_int;
-use core::sync::atomic::AtomicU32;
+use core::sync::atomic::AtomicUsize;
 use core::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 
+use crate::arch::instructions::thread_pointer;
 use crate::arch::stacks::{guard_enter, guard_leave};
 use crate::os::memory::Global;
-use crate::os::{signal, sys};
+use crate::os::{mask, signal, sys};
 
 const STACK_BYTES: usize = 96 * 1024;
 const FAULTS: [c_int; 2] = [libc::SIGSEGV, libc::SIGBUS];
@@ -20,7 +21,7 @@ const PATIENCE_MILLISECONDS: u32 = 10_000;
 /// Used only by the thread whose turn it is.
 static STACK: Global<[u128; STACK_BYTES / 16]> = Global::new([0; STACK_BYTES / 16]);
 /// The thread whose turn it is, or 0.
-static TURN: AtomicU32 = AtomicU32::new(0);
+static TURN: AtomicUsize = AtomicUsize::new(0);
 
 type Step<'a> = &'a mut dyn FnMut();
 
@@ -30,7 +31,7 @@ pub struct Guard(());
 /// Runs `work` with other signals blocked. A dying thread keeps its turn, so that the failure on
 /// record is the one that ends the process.
 pub fn guarded(is_dying: bool, work: &mut dyn FnMut(&Guard)) {
-    let mask = signal::change_mask(libc::SIG_SETMASK, !0);
+    let blocked = mask::change(libc::SIG_SETMASK, !0);
     if take_turn() {
         let top = STACK.pointer() as usize + STACK_BYTES;
         enter(top, &mut || {
@@ -39,18 +40,18 @@ pub fn guarded(is_dying: bool, work: &mut dyn FnMut(&Guard)) {
                 sa_flags: libc::SA_NODEFER | libc::SA_SIGINFO,
                 ..signal::DEFAULT
             };
-            let earlier = FAULTS.map(|signal| signal::exchange(signal, Some(&catching)));
-            signal::change_mask(libc::SIG_UNBLOCK, signal::bit(FAULTS[0]) | signal::bit(FAULTS[1]));
+            let earlier = FAULTS.map(|signal| signal::exchange_directly(signal, Some(&catching)));
+            mask::change(libc::SIG_UNBLOCK, mask::bit(FAULTS[0]) | mask::bit(FAULTS[1]));
             Guard(()).attempt(&mut || work(&Guard(())));
             for (signal, action) in FAULTS.into_iter().zip(&earlier) {
-                signal::exchange(signal, Some(action));
+                signal::exchange_directly(signal, Some(action));
             }
         });
         if !is_dying {
             release();
         }
     }
-    signal::change_mask(libc::SIG_SETMASK, mask);
+    mask::change(libc::SIG_SETMASK, blocked);
 }
 
 pub fn release() {
@@ -65,7 +66,7 @@ impl Guard {
 }
 
 fn take_turn() -> bool {
-    let thread = sys::thread_id();
+    let thread = thread_pointer();
     (0..PATIENCE_MILLISECONDS).any(|_| match TURN.compare_exchange(0, thread, Acquire, Relaxed) {
         Err(holder) if holder != thread => {
             sys::sleep_a_millisecond();
@@ -85,11 +86,16 @@ fn enter(stack: usize, mut step: Step) {
     unsafe { guard_enter((&raw mut step).cast(), run, stack) }
 }
 
-extern "C" fn on_fault(_: c_int) {
-    if TURN.load(Relaxed) == sys::thread_id() {
-        // SAFETY: this handler is installed only while that thread is within a step.
+/// Returns only if the fault that is being handled was not in a step.
+pub fn abandon_step() {
+    if TURN.load(Relaxed) == thread_pointer() {
+        // SAFETY: a thread can fault during its turn only within a step.
         unsafe { guard_leave() }
     }
+}
+
+extern "C" fn on_fault(_: c_int) {
+    abandon_step();
     // Another thread's fault happens again when this returns, and meets the usual handler by then.
     sys::sleep_a_millisecond();
 }

@@ -4,6 +4,8 @@ use core::ffi::{c_char, c_int, c_void};
 use core::ops::Range;
 use core::slice;
 
+use crate::os::sys;
+
 /// Any module, instrumented or not.
 pub struct Loaded<'a>(&'a libc::dl_phdr_info);
 
@@ -29,8 +31,7 @@ impl<'a> Loaded<'a> {
     }
 
     pub fn is_executable(&self) -> bool {
-        // SAFETY: the call takes no memory, and the kernel always gives this entry.
-        self.0.dlpi_phdr as u64 == unsafe { libc::getauxval(libc::AT_PHDR) }
+        self.0.dlpi_phdr as usize == sys::auxiliary(libc::AT_PHDR)
     }
 
     fn headers(&self) -> &'a [libc::Elf64_Phdr] {

@@ -123,3 +123,8 @@ pub fn copy_nonzero(from: &[AtomicU64], to: &[AtomicU64]) {
         }
     });
 }
+
+/// What follows the first `mark` in `text`.
+pub fn after<'a>(text: &'a [u8], mark: &[u8]) -> Option<&'a [u8]> {
+    (0..text.len()).find_map(|start| text.get(start..)?.strip_prefix(mark))
+}

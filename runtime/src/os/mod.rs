@@ -2,9 +2,11 @@
 
 pub mod file;
 pub mod guard;
+pub mod lineage;
 pub mod loader;
 pub mod lock;
 pub mod mapping;
+pub mod mask;
 pub mod memory;
 pub mod path;
 pub mod real;

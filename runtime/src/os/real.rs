@@ -2,7 +2,7 @@
 
 use core::ffi::{c_int, c_void};
 
-use libc::{pthread_attr_t, pthread_t, sighandler_t};
+use libc::{pthread_attr_t, pthread_t, sighandler_t, sigset_t};
 
 pub type Routine = unsafe extern "C" fn(*mut c_void) -> *mut c_void;
 
@@ -16,6 +16,8 @@ unsafe extern "C" {
         new: *const libc::sigaction,
         old: *mut libc::sigaction,
     ) -> c_int;
+    pub fn __real_sigprocmask(how: c_int, new: *const sigset_t, old: *mut sigset_t) -> c_int;
+    pub fn __real_pthread_sigmask(how: c_int, new: *const sigset_t, old: *mut sigset_t) -> c_int;
     pub fn __real_pthread_create(
         thread: *mut pthread_t,
         attributes: *const pthread_attr_t,

@@ -1,7 +1,7 @@
 //! System calls that bypass libc, and so leave `errno` alone and cannot be mocked or cancelled.
 
-use core::ffi::{c_char, c_int, c_long};
-use core::sync::atomic::{AtomicPtr, AtomicU8, Ordering::Relaxed};
+use core::ffi::{c_char, c_int, c_long, c_ulong};
+use core::sync::atomic::{AtomicBool, AtomicPtr, AtomicU8, Ordering::Relaxed};
 
 use crate::arch::instructions::system_call;
 use crate::os::memory::c_text;
@@ -19,20 +19,49 @@ macro_rules! syscall {
 }
 pub(crate) use syscall;
 
+/// Set once a seccomp filter may answer any system call of ours by killing the program.
+static CONFINED: AtomicBool = AtomicBool::new(false);
+
+/// While the process is confined, every system call fails without being made.
+pub fn set_confined(is_confined: bool) {
+    CONFINED.store(is_confined, Relaxed);
+}
+
+pub fn is_confined() -> bool {
+    CONFINED.load(Relaxed)
+}
+
 /// # Safety
 /// The arguments must be what the call expects.
 #[inline(always)]
 pub unsafe fn invoke<const N: usize>(number: c_long, arguments: [usize; N]) -> Result<usize> {
-    let arguments = core::array::from_fn(|index| arguments.get(index).copied().unwrap_or(0));
-    loop {
+    let [a, b, c, d, e, f] = core::array::from_fn(|at| arguments.get(at).copied().unwrap_or(0));
+    // SAFETY: the caller's promise.
+    match unsafe { repeat(a, b, c, d, e, f, number) } {
+        error @ -4095..0 => Err(Errno(-error as c_int)),
+        result => Ok(result as usize),
+    }
+}
+
+/// One copy for all calls, with the arguments in registers, keeps the runtime small.
+#[inline(never)]
+unsafe fn repeat(a: usize, b: usize, c: usize, d: usize, e: usize, f: usize, n: c_long) -> c_long {
+    while !is_confined() {
         // SAFETY: the caller's promise.
-        let result = unsafe { system_call(number, arguments) };
-        match result {
-            error if error == -c_long::from(libc::EINTR) => {}
-            -4095..0 => return Err(Errno(-result as c_int)),
-            _ => return Ok(result as usize),
+        let result = unsafe { system_call(n, [a, b, c, d, e, f]) };
+        if result != -c_long::from(libc::EINTR) {
+            return result;
         }
     }
+    -c_long::from(libc::EPERM)
+}
+
+/// An entry that the kernel always gives a new program.
+pub fn auxiliary(entry: c_ulong) -> usize {
+    unsafe extern "C" {
+        safe fn __getauxval(entry: c_ulong) -> c_ulong;
+    }
+    __getauxval(entry) as usize
 }
 
 pub fn process_id() -> u32 {
@@ -94,12 +123,12 @@ pub fn is_readable(address: usize) -> bool {
 /// The value of an environment variable, unless it is unset or empty.
 pub fn variable(name: &str) -> Option<&'static [u8]> {
     unsafe extern "C" {
-        static environ: *const *const c_char;
+        static __environ: *const *const c_char;
     }
-    // SAFETY: `environ` is null or a null-terminated array of C strings. Callers are constructors,
-    // and are done with the value before the program can change it.
+    // SAFETY: `environ` is null or a null-terminated array of C strings. Callers
+    // are done with the value before the program can change it.
     unsafe {
-        let mut entry = environ;
+        let mut entry = __environ;
         while !entry.is_null() && !(*entry).is_null() {
             if let Some([b'=', value @ ..]) = c_text(*entry).strip_prefix(name.as_bytes()) {
                 return Some(value).filter(|value| !value.is_empty());

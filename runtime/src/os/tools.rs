@@ -14,3 +14,8 @@ pub fn has_asan() -> bool {
 pub fn has_fuzzer() -> bool {
     weak_address!("LLVMFuzzerRunDriver") != 0
 }
+
+/// These two call exit handlers through their own, which pass the status on only for `on_exit`.
+pub fn has_msan_or_tsan() -> bool {
+    weak_address!("__msan_init") != 0 || weak_address!("__tsan_init") != 0
+}

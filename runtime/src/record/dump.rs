@@ -3,12 +3,13 @@
 use core::ffi::c_char;
 use core::ops::Range;
 use core::sync::atomic::Ordering::{Acquire, Relaxed, Release};
-use core::sync::atomic::{AtomicBool, AtomicPtr, AtomicU32, AtomicU64, AtomicUsize, fence};
+use core::sync::atomic::{AtomicBool, AtomicPtr, AtomicU64, AtomicUsize, fence};
 
 use culprit_format::dump::{Header, MAGIC, MAX_FRAMES, Module, PAGE};
 use culprit_format::names::DUMPS_FOLDER;
 
 use crate::os::file::File;
+use crate::os::lineage::{self, Relation};
 use crate::os::lock::Held;
 use crate::os::mapping::Mapping;
 use crate::os::memory::{Global, Shared, c_text, copy_nonzero, field};
@@ -21,8 +22,7 @@ use crate::record::{module_files, runner, store, usage};
 // A wild write can reach the mapped header, so the runtime keeps its own copy of what it relies on.
 /// Written under the lock, before the dump that it names exists.
 static RUN: Global<[u8; 16]> = Global::new([0; 16]);
-/// The process that the dump is of; 0 if there is none.
-static PROCESS: AtomicU32 = AtomicU32::new(0);
+static EXISTS: AtomicBool = AtomicBool::new(false);
 static LENGTH: AtomicUsize = AtomicUsize::new(0);
 static NEWEST: AtomicPtr<Attached> = AtomicPtr::new(core::ptr::null_mut());
 
@@ -67,7 +67,7 @@ pub fn modules() -> impl Iterator<Item = &'static Attached> {
 }
 
 pub fn run() -> [u8; 16] {
-    // SAFETY: it is written only while the process has no dump.
+    // SAFETY: it is written only while the process has one thread or no dump.
     unsafe { RUN.pointer().read() }
 }
 
@@ -79,51 +79,62 @@ pub fn length() -> usize {
     LENGTH.load(Relaxed)
 }
 
-/// Whether there is a dump, of this process or of one whose memory it shares.
-pub fn exists() -> bool {
-    PROCESS.load(Relaxed) != 0
+/// How this process stands to the one that made the dump, if there is a dump.
+pub fn relation() -> Option<Relation> {
+    EXISTS.load(Relaxed).then(lineage::relation)
 }
 
 pub fn is_of_this_process() -> bool {
-    PROCESS.load(Relaxed) == sys::process_id()
+    relation() == Some(Relation::Same)
+}
+
+/// As [`is_of_this_process`], for paths that otherwise make no system call.
+pub fn seems_of_this_process() -> bool {
+    EXISTS.load(Relaxed) && lineage::apparent_relation() == Relation::Same
 }
 
 pub fn take_over() {
-    PROCESS.store(sys::process_id(), Relaxed);
-    field!(module::header(), pid).set(PROCESS.load(Relaxed));
+    field!(module::header(), pid).set(lineage::begin());
+    EXISTS.store(true, Relaxed);
 }
 
-/// Starts a dump that holds no module yet.
+/// Starts a dump that holds no module yet. If that fails, the process keeps the dump that it had.
 pub fn create(_: &Held) -> Result<(), Refusal> {
     unsafe extern "C" {
-        static program_invocation_name: *const c_char;
+        static __progname_full: *const c_char;
     }
     usage::claim(PAGE)?;
-    // SAFETY: the lock is held, and the process has no dump.
-    unsafe { RUN.pointer().write(bytemuck::cast(sys::random())) };
-    let file = store::create(&path(b".dump"), libc::O_RDWR | libc::O_EXCL)?;
-    file.mark_in_use();
-    LENGTH.store(PAGE, Relaxed);
-    let header = module::header();
-    let mapped =
-        file.reserve(0, PAGE).and_then(|()| share_header(&file, header.pointer() as usize));
-    mapped.inspect_err(|_| remove())?;
-    runner::announce_file();
+    let (header, run) = (module::header(), bytemuck::cast(sys::random()));
+    let path = store::file(DUMPS_FOLDER, &run, b".dump");
+    let mapped = store::create(&path, libc::O_RDWR | libc::O_EXCL).and_then(|file| {
+        runner::announce_file();
+        file.mark_in_use();
+        let mapped =
+            file.reserve(0, PAGE).and_then(|()| share_header(&file, header.pointer() as usize));
+        mapped.inspect_err(|_| _ = path.remove())
+    });
+    mapped.inspect_err(|_| usage::release(PAGE))?;
+    // SAFETY: the lock is held, and this process has not made a dump before.
+    unsafe { RUN.pointer().write(run) };
+    set_length(PAGE);
     take_over();
     field!(header, version).set(culprit_format::version::STORE);
-    field!(header, run).set(run());
+    field!(header, run).set(run);
     field!(header, started).set(sys::now());
-    field!(header, length).set(PAGE as u64);
     // SAFETY: libc sets it to a C string before any other constructor runs.
-    field!(header, name).set_text(unsafe { c_text(program_invocation_name) });
-    fence(Release);
-    field!(header, magic).set(MAGIC);
+    field!(header, name).set_text(unsafe { c_text(__progname_full) });
     Ok(())
+}
+
+/// Lets readers see a new dump, now that it has its modules. A process may be killed before then.
+pub fn publish() {
+    fence(Release);
+    field!(module::header(), magic).set(MAGIC);
 }
 
 /// Removes the file. Its pages stay mapped, so probes carry on.
 pub fn remove() {
-    PROCESS.store(0, Relaxed);
+    EXISTS.store(false, Relaxed);
     if path(b".dump").remove().is_ok() {
         usage::release(length());
     }
@@ -182,10 +193,16 @@ pub fn keep_binaries(header: Shared<Header>) {
 }
 
 /// Gives a forked child a dump of its own, whose counters start as in `image`.
-pub fn renew(image: &Mapping, held: &Held) -> Result<(), Refusal> {
+///
+/// A child that cannot make files, having given up its rights or descriptors, stays in its parent's.
+pub fn renew(image: &Mapping, held: &Held) {
     let length = length();
-    create(held)?;
-    let fill = || {
+    match create(held) {
+        Ok(()) => {}
+        Err(Refusal::System(_)) => return,
+        Err(_) => return abandon(),
+    }
+    let fill = || -> Result<(), Refusal> {
         usage::claim(length - PAGE)?;
         let file = File::open(&path(b".dump"), libc::O_RDWR)?;
         file.reserve(PAGE, length - PAGE)?;
@@ -199,12 +216,17 @@ pub fn renew(image: &Mapping, held: &Held) -> Result<(), Refusal> {
         set_length(length);
         Ok(())
     };
-    fill().inspect_err(|_| remove())
+    if fill().is_ok() {
+        publish();
+    } else {
+        remove();
+        abandon();
+    }
 }
 
 /// Lets go of the dump, so that nothing this process does reaches it.
-pub fn abandon() {
-    PROCESS.store(0, Relaxed);
+fn abandon() {
+    EXISTS.store(false, Relaxed);
     make_private(module::header().pointer() as usize, PAGE);
     for layout in modules().filter_map(Attached::layout) {
         make_private(layout.header, PAGE);

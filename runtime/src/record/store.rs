@@ -17,8 +17,7 @@ static FOLDER: Global<Path> = Global::new(Path::EMPTY);
 
 pub fn choose(first: &Layout, _: &Held) -> Result<(), Refusal> {
     // The environment of a privileged program is another user's, and must not name files for it.
-    // SAFETY: the call takes no memory, and the kernel always gives this entry.
-    if unsafe { libc::getauxval(libc::AT_SECURE) } != 0 {
+    if sys::auxiliary(libc::AT_SECURE) != 0 {
         return Err(Refusal::Privileged);
     }
     // SAFETY: the pass defines the default as a C string.

@@ -1,4 +1,4 @@
-/* A leak is not a crash. */
+/* A leak that nobody asked about is not a crash. */
 // flags: -O1 -fsanitize=address
 // errors: ERROR: LeakSanitizer
 // run: exit 0

@@ -1,4 +1,4 @@
-/* MemorySanitizer has no hook for reports, but exits after its first. */
+/* MemorySanitizer exits after its first report. */
 // flags: -O1 -fsanitize=memory
 // errors: MemorySanitizer: use-of-uninitialized-value
 // run: sanitizer use-of-uninitialized-value

@@ -3,7 +3,7 @@
 use core::arch::asm;
 use core::arch::x86_64::{__m128i, _mm_cmpeq_epi8, _mm_loadu_si128, _mm_movemask_epi8};
 use core::arch::x86_64::{_mm_or_si128, _mm_setzero_si128};
-use core::ffi::c_long;
+use core::ffi::{c_int, c_long};
 use core::sync::atomic::AtomicU64;
 
 /// Returns what the kernel does: an error is its number, negated.
@@ -35,6 +35,22 @@ pub fn thread_pointer() -> usize {
 pub fn trap() -> ! {
     // SAFETY: the instruction only traps.
     unsafe { asm!("ud2", options(noreturn)) }
+}
+
+/// Makes the processor raise a signal, if it is one that the processor can raise.
+pub fn provoke(signal: c_int) {
+    // SAFETY: each of these only faults, and leaves every register that is not listed as it was.
+    unsafe {
+        match signal {
+            libc::SIGSEGV => asm!("hlt"),
+            libc::SIGILL => asm!("ud2"),
+            libc::SIGTRAP => asm!("int3"),
+            libc::SIGFPE => asm!("div {0:e}", in(reg) 0, out("eax") _, out("edx") _),
+            // An address that is not canonical, in the stack's segment.
+            libc::SIGBUS => asm!("mov {0}, [rsp + {0}]", inout(reg) 1usize << 63 => _),
+            _ => {}
+        }
+    }
 }
 
 /// Whether a cache line holds nothing.

@@ -4,4 +4,5 @@ pub mod detours;
 pub mod instructions;
 pub mod registers;
 pub mod stacks;
+mod strings;
 pub mod symbols;

@@ -6,6 +6,7 @@
 macro_rules! sections {
     (
         link: $link:path,
+        link_bytes: $link_bytes:expr,
         first_constructor: $construct:path,
         ordinary_constructor: $ordinary:path,
         last_destructor: $destruct:path,
@@ -31,12 +32,15 @@ macro_rules! sections {
             ".hidden __start_culprit_counters, __stop_culprit_counters",
             ".weak __culprit_default_store",
             ".hidden __culprit_default_store",
+            ".weak __culprit_own__ubsan_on_report, __culprit_own__sanitizer_on_print",
+            ".hidden __culprit_own__ubsan_on_report, __culprit_own__sanitizer_on_print",
             // Copies in libraries that were loaded privately find each other by this note.
             ".pushsection .note.culprit, \"aR\", @note",
             ".balign 4",
-            ".long 8, 4, {version}",
+            ".long 8, 8, {version}",
             ".asciz \"Culprit\"",
             ".long {link} - .",
+            ".long {link_bytes}",
             ".popsection",
             // First of the constructors, and last of the destructors.
             ".pushsection .init_array.00000, \"awR\", @init_array",
@@ -55,6 +59,7 @@ macro_rules! sections {
             ordinary = sym $ordinary,
             version = const culprit_format::version::RUNTIME_ABI,
             link = sym $link,
+            link_bytes = const $link_bytes,
             construct = sym $construct,
             destruct = sym $destruct,
         );
@@ -105,3 +110,13 @@ macro_rules! weak_address {
     }};
 }
 pub(crate) use weak_address;
+
+/// A function that the program may lack.
+macro_rules! weak_function {
+    ($name:literal as $signature:ty) => {{
+        let address = $crate::arch::symbols::weak_address!($name);
+        // SAFETY: the signature is that of the function's header, and 0 is `None`.
+        unsafe { core::mem::transmute::<usize, Option<$signature>>(address) }
+    }};
+}
+pub(crate) use weak_function;

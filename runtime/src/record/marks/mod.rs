@@ -18,7 +18,7 @@ use culprit_format::marks::marking;
 use crate::arch::instructions::thread_pointer;
 use crate::os::lock::{self, Held};
 use crate::os::memory::field;
-use crate::record::module;
+use crate::record::{dump, module};
 use counts::{Count, each_count};
 pub use slot::Slot;
 
@@ -69,6 +69,7 @@ pub extern "C" fn end(failed: bool) {
 /// Ends this thread's run, if it has one.
 pub fn finish(ending: u32, status: c_int) {
     if let Some(run) = run_of_this_thread()
+        && dump::seems_of_this_process()
         && let Some(held) = lock::acquire()
     {
         close(run, ending, status, &held);
