@@ -89,3 +89,48 @@ fn files_with_one_name_in_two_folders_are_told_apart() {
     assert_eq!(stack(&project, ""), json!([[b, 1, "c"], [a, 2, "main"]]));
     assert!(project.run("sites program").contains(b.to_str().unwrap()));
 }
+
+#[test]
+fn a_prefix_map_out_of_tree_keeps_the_lines_and_the_source() {
+    let project = Project::new();
+    project.write("src/peek.h", "static int peek(int *p) { return *p + 12345; }");
+    project.write(
+        "src/p.c",
+        "#include \"peek.h\"\nint main(int n, char **v) { return n && peek(0); }",
+    );
+    std::fs::create_dir(project.path("build")).unwrap();
+    let root = project.root().canonicalize().unwrap().display().to_string();
+    // CMake names sources by absolute path, and Meson and autoconf by a relative one.
+    for (number, source) in [format!("{root}/src/p.c"), "../src/p.c".into()].iter().enumerate() {
+        for version in [4, 5] {
+            let in_build = |arguments: &str| {
+                let mut command = project.culprit(arguments);
+                text(&succeed(command.current_dir(project.path("build"))).stdout)
+            };
+            let store = format!("--store {root}/{number}-{version}");
+            in_build(&format!("cc -gdwarf-{version} -ffile-prefix-map={root}=. {source} -o p"));
+            in_build(&format!("run {store} -- ./p"));
+            let stack = stack(&project, &store).to_string().replace("../", "");
+            let expected = json!([["src/peek.h", 1, "peek"], ["src/p.c", 2, "main"]]);
+            assert_eq!(stack, expected.to_string(), "{source}, DWARF {version}");
+            let rank = format!("rank {store}");
+            for report in [project.run(&rank), in_build(&rank)] {
+                assert!(report.contains("12345"), "{source}, DWARF {version}: {report}");
+            }
+        }
+    }
+}
+
+#[test]
+fn inlined_frames_outlive_split_debug_information() {
+    let project = digits("-O2", 0..0);
+    project.run("cc -O2 -g -gsplit-dwarf -c digits.c");
+    project.run("cc digits.o -o digits");
+    feed(start(&project, "./digits"), "7");
+    project.write("digits.c", "int main(int count, char **words) { return count > 1; }");
+    project.run("cc -O2 -g -gsplit-dwarf -c digits.c");
+    project.run("cc digits.o -o digits");
+    assert_eq!(stack(&project, ""), digits_stack());
+    std::fs::remove_file(project.path("digits.dwo")).unwrap();
+    assert_eq!(stack(&project, ""), digits_stack());
+}

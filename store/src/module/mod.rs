@@ -160,7 +160,8 @@ impl Module {
     /// one with no location if the module's lines are unknown.
     pub fn frames(&self, address: u64) -> Vec<Frame> {
         let frame = |location| Frame { module: self.id, address, location };
-        match self.symbols.lock().expect(UNPOISONED).locate(self, address) {
+        let units = self.units.iter().map(|(layout, _)| &*layout.unit);
+        match self.symbols.lock().expect(UNPOISONED).locate(units, &self.spellings, address) {
             Some(locations) => locations.iter().cloned().map(Some).map(frame).collect(),
             None => vec![frame(None)],
         }

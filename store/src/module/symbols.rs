@@ -1,13 +1,13 @@
 //! From a module's addresses to lines of its instrumented source.
 
 use std::collections::{HashMap, HashSet};
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf};
 
 use addr2line::Loader;
-use culprit_format::sites::Role;
+use culprit_format::sites::{Role, Unit, short_cxx_name};
 
-use super::{Module, binary};
-use crate::spelling::normalised;
+use super::binary;
+use crate::spelling::{Spellings, absolute_path, normalised};
 use crate::{Location, ModuleId};
 
 /// How far from code that has no line, in bytes, its function's nearest line is sought.
@@ -32,23 +32,44 @@ impl Symbols {
         self.loader.is_some()
     }
 
-    /// `None` if no offer was taken.
-    pub fn locate(&mut self, module: &Module, address: u64) -> Option<&[Location]> {
+    /// `None` if no offer was taken. `units` and `spellings` are the module's.
+    pub fn locate<'a>(
+        &mut self,
+        units: impl Iterator<Item = &'a Unit>,
+        spellings: &Spellings,
+        address: u64,
+    ) -> Option<&[Location]> {
         let loader = self.loader.as_ref()?;
         Some(self.located.entry(address).or_insert_with(|| {
+            let units: Vec<_> = units.collect();
             let spell = |location: Location| {
-                let file = module.spellings.spell(&normalised(Path::new(&location.file)))?;
+                let file = spellings.spell(&table_path(&units, &location.file))?;
                 Some(Location { file: file.to_owned(), ..location })
             };
             let with_lines =
-                nearest_lines(loader, module, address).into_iter().filter(|at| at.line != 0);
+                nearest_lines(loader, &units, address).into_iter().filter(|at| at.line != 0);
             with_lines.filter_map(spell).collect()
         }))
     }
 }
 
+/// A file of the debug information, as [`absolute_path`] has it.
+///
+/// A prefix map can leave the compiler's folder relative. DWARF 5 names that folder twice, for the
+/// unit and in its line table, and the reader then puts one after the other.
+fn table_path(units: &[&Unit], file: &str) -> PathBuf {
+    let file: PathBuf =
+        Path::new(file).components().filter(|it| *it != Component::CurDir).collect();
+    let undoubled = units.iter().find_map(|unit| {
+        let rest = file.strip_prefix(&unit.directory).ok()?;
+        let path = rest.starts_with(&unit.directory).then(|| normalised(rest))?;
+        unit.files.iter().any(|own| absolute_path(unit, own) == path).then_some(path)
+    });
+    undoubled.unwrap_or_else(|| normalised(&file))
+}
+
 /// The optimiser gives line 0 to code that it merged from several lines, such as calls to `abort`.
-fn nearest_lines(loader: &Loader, module: &Module, address: u64) -> Vec<Location> {
+fn nearest_lines(loader: &Loader, units: &[&Unit], address: u64) -> Vec<Location> {
     let has_lines = |frames: &[Location]| frames.iter().all(|frame| frame.line != 0);
     let exact = inlined_frames(loader, address);
     if has_lines(&exact) {
@@ -64,14 +85,19 @@ fn nearest_lines(loader: &Loader, module: &Module, address: u64) -> Vec<Location
     };
     let candidates = nearby.into_iter().map(|start| inlined_frames(loader, start));
     // Such code is branched to, and often lies just after the function's closing brace.
-    let is_other = |frames: &Vec<Location>| !has_condition(module, &frames[0]);
+    let is_other = |frames: &Vec<Location>| !has_condition(units, &frames[0]);
     candidates.filter(same_function).min_by_key(is_other).unwrap_or(exact)
 }
 
-fn has_condition(module: &Module, at: &Location) -> bool {
-    let functions = module.units.iter().flat_map(|(layout, _)| &layout.unit.functions);
-    let mut sites = functions.filter(|it| it.name == at.function).flat_map(|it| &it.sites);
-    sites.any(|site| site.role == Role::Condition && site.position.line == at.line)
+fn has_condition(units: &[&Unit], at: &Location) -> bool {
+    let path = table_path(units, &at.file);
+    units.iter().any(|unit| {
+        unit.sites().any(|(_, site)| {
+            site.role == Role::Condition
+                && site.position.line == at.line
+                && absolute_path(unit, &unit.files[site.position.file as usize]) == path
+        })
+    })
 }
 
 /// Innermost first, with files as the debug information has them.
@@ -90,17 +116,8 @@ fn inlined_frames(loader: &Loader, address: u64) -> Vec<Location> {
             file: file.to_owned(),
             line: line.unwrap_or(0),
             column: column.unwrap_or(0),
-            function: demangled(without_suffix),
+            function: short_cxx_name(without_suffix).unwrap_or_else(|| without_suffix.into()),
         });
     }
     locations
-}
-
-/// A short C name such as `c` is also the mangling of a C++ type.
-fn demangled(name: &str) -> String {
-    if name.starts_with("_Z") {
-        addr2line::demangle_auto(name.into(), None).into()
-    } else {
-        name.into()
-    }
 }
