@@ -76,7 +76,11 @@ fn output_is_compared_with_the_expected_file() {
     let command = "run --inputs inputs --expect expected -- ./obey @@";
     assert!(project.refused(command, 1).contains("expected/named"));
     project.write("expected/named", "inputs/named\n");
-    project.run(command);
+    let warnings = text(&succeed(&mut project.culprit(command)).stderr);
+    assert!(
+        warnings.contains(r#"line 2: expected the end of the output, got "b\n""#),
+        "{warnings}"
+    );
     let expected = [
         "inputs/long exit 0 failing",
         "inputs/named exit 0",
@@ -95,6 +99,30 @@ fn an_oracle_sees_input_output_and_status_and_answers_as_for_bisect() {
     let summary = project.run("run --inputs inputs --oracle \"'./my oracle' yes\" -- ./obey");
     assert!(summary.contains("1 passing, 1 failing, 1 excluded"), "{summary}");
     assert_eq!(stored(&project, "")[0], "inputs/bad exit 3 failing");
+}
+
+#[test]
+fn an_oracle_that_cannot_run_is_an_error_with_its_message() {
+    let project = obeying("", &[("lost", "exit 127")]);
+    let oracles = [
+        ("no-such-checker \"$2\"", "no-such-checker"),
+        ("no-such-checker \"$2\" | grep -q right", "no-such-checker"),
+        ("./obey.c", "Permission denied"),
+        ("if true; then", "yntax error"),
+        ("exec python3 -c 'import no_such_module'", "no_such_module"),
+    ];
+    let command = "run --inputs inputs --oracle ./oracle -- ./obey";
+    for (body, message) in oracles {
+        script(&project, "oracle", body);
+        let errors = project.refused(command, 1);
+        assert!(errors.contains("cannot run the oracle") && errors.contains(message), "{errors}");
+    }
+    project.write("oracle", "#!/bin/sh\r\nexit 0\r\n");
+    assert!(project.refused(command, 1).contains("CRLF"));
+    assert!(stored(&project, "").is_empty());
+
+    script(&project, "oracle", "exit $3");
+    assert!(project.run(command).contains("1 failing"));
 }
 
 #[test]
@@ -245,6 +273,8 @@ fn marked_runs_are_stored_in_place_of_their_process() {
         stored(&project, ""),
         ["first marked", "second marked failing", "third signal 6 failing"]
     );
+    project.write("tests.c", source.replace("i == 2", "i == 3"));
+    project.run("cc tests.c -o tests");
     let verified = text(&project.culprit("verify").output().unwrap().stdout);
     assert!(
         verified.contains("1 fixed, 1 still failing, 0 newly failing, 1 still passing"),

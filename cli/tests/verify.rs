@@ -7,7 +7,7 @@ use std::fs;
 
 use culprit_runner::{Executor, Job, Options, Suite, Target};
 use culprit_store::{Modules, Store};
-use run_programs::stored;
+use run_programs::{names, obeying, stored, verified};
 use support::{Project, succeed, text};
 
 /// Crashes on the numbers for which BROKEN holds.
@@ -119,4 +119,143 @@ fn another_command_can_stand_in_but_must_be_instrumented() {
 
     succeed(project.command("./number").arg("inputs/small.num").env("CULPRIT_STORE", "field"));
     assert!(project.refused("verify --store field", 1).contains("nothing to replay"));
+}
+
+/// Builds `./p` from the body of its `main`.
+fn program(project: &Project, flags: &str, body: &str) {
+    let headers = ["culprit", "stdio", "stdlib", "unistd"].map(|it| format!("#include <{it}.h>\n"));
+    project.write("p.c", format!("{}int main(int n, char **v) {{ {body} }}", headers.concat()));
+    project.run(&format!("cc {flags} p.c -o p"));
+}
+
+#[test]
+fn a_binary_that_is_unchanged_is_never_fixed() {
+    let project = obeying("", &[("lucky", "absent bad-luck"), ("fine", "say a")]);
+    project.write("bad-luck", "");
+    project.run("run --inputs inputs -- ./obey");
+    fs::remove_file(project.path("bad-luck")).unwrap();
+    let found = verified(&project, "", 3);
+    assert_eq!((names(&found["fixed"]), names(&found["unsure"])), (vec![], vec!["inputs/lucky"]));
+    assert_eq!(found["unchanged"], true);
+    assert!(project.refused("verify", 3).contains("the binary is unchanged"));
+}
+
+#[test]
+fn a_case_that_fails_only_sometimes_is_repeated_and_unsure() {
+    let every_second_run = r#"
+        if (unlink("turn")) { fclose(fopen("turn", "w")); abort(); }"#;
+    let project = Project::new();
+    program(&project, "", every_second_run);
+    let run = "run --no-fork-server -- ./p";
+    assert!(project.run(run).contains("1 failing"));
+
+    // The first try passes.
+    program(&project, "-O1", every_second_run);
+    let found = verified(&project, "--no-fork-server", 3);
+    assert_eq!(found["unsure"][0]["reason"], "it failed 1 of 2 tries", "{found}");
+    assert_eq!(found["unchanged"], false);
+
+    program(&project, "", every_second_run);
+    assert!(project.run(run).contains("1 passing"));
+    program(&project, "", "return n < 0;");
+    let found = verified(&project, "--tries 7", 0);
+    assert_eq!(
+        (&found["unsure"][0]["tries"], &found["unsure"][0]["failures"]),
+        (&7.into(), &0.into())
+    );
+    verified(&project, "--strict", 3);
+}
+
+#[test]
+fn a_fix_that_rejects_every_input_changes_the_passing_cases() {
+    let project = Project::new();
+    for name in ["a", "b", "x"] {
+        project.write(format!("inputs/{name}"), name);
+    }
+    program(&project, "", "int c = getchar(); if (c == 'x') abort(); putchar(c);");
+    project.run("run --inputs inputs -- ./p");
+
+    program(&project, "", "int c = getchar(); if (c == 'x') return 1; putchar(c);");
+    assert!(verify(&project, "--strict", 0).ends_with("0 newly failing, 2 still passing.\n"));
+
+    program(&project, "", "int c = getchar(); if (c == 'a') putchar(c); return c == 'a';");
+    let report = verify(&project, "", 0);
+    let changed = "Changed (2):\n  inputs/a: its exit status was 0, and is now 1\n  \
+                   inputs/b: its output differs at line 1: was \"b\", now the end of the output\n";
+    assert!(report.contains(changed), "{report}");
+    assert_eq!(names(&verified(&project, "--strict", 3)["changed"]), ["inputs/a", "inputs/b"]);
+
+    // A store of the first release has no notes.
+    fs::remove_dir_all(project.path("culprit.out/notes")).unwrap();
+    let found = verified(&project, "--strict", 3);
+    assert_eq!(names(&found["changed"]), ["inputs/a"]);
+    assert!(found["warnings"].to_string().contains("too old to hold the output of 2"), "{found}");
+}
+
+#[test]
+fn output_that_is_never_the_same_is_not_called_changed() {
+    let project = Project::new();
+    program(
+        &project,
+        "",
+        r#"FILE *f = fopen("log", "a"); fputc(n, f); if (n) printf("%ld", ftell(f));"#,
+    );
+    project.run("run -- ./p");
+    assert_eq!(names(&verified(&project, "", 0)["unsure"]), ["p"]);
+    project.run("run -- ./p");
+    assert_eq!(verified(&project, "--strict", 0)["still_passing"], 1);
+}
+
+#[test]
+fn each_case_is_replayed_under_its_own_rule_folder_and_variables() {
+    let project = Project::new();
+    let body =
+        r#"char *zone = getenv("TZ"); return zone && *zone == 'X' && !access("here", F_OK);"#;
+    program(&project, "", body);
+    project.write("folder/here", "");
+    let strict = "run --fail-on exit --cwd folder -- ../p";
+    assert!(text(&succeed(project.culprit(strict).env("TZ", "X")).stdout).contains("1 failing"));
+    succeed(project.culprit("run --fail-on crash -- ./p").env_remove("TZ"));
+    program(&project, "-O1", body);
+    let found = verified(&project, "", 3);
+    assert_eq!(names(&found["still_failing"]), ["../p"]);
+    assert_eq!(found["still_failing"][0]["env"]["TZ"], "X");
+    assert_eq!(found["still_passing"], 1);
+}
+
+#[test]
+fn a_leak_is_sought_again_and_dropping_the_sanitizer_is_no_fix() {
+    let project = Project::new();
+    let leak = "for (int i = 0; i < 9; i++) { char *volatile lost = malloc(n); }";
+    program(&project, "-fsanitize=address", leak);
+    succeed(project.culprit("run -- ./p").env("ASAN_OPTIONS", "detect_leaks=1"));
+    assert_eq!(names(&verified(&project, "", 3)["still_failing"]), ["p"]);
+    program(&project, "", leak);
+    assert_eq!(names(&verified(&project, "", 3)["unsure"]), ["p"]);
+    program(&project, "-fsanitize=address", "return n < 0;");
+    assert_eq!(names(&verified(&project, "", 0)["fixed"]), ["p"]);
+}
+
+#[test]
+fn a_marked_test_that_is_removed_and_a_crash_after_the_last_are_noticed() {
+    let project = Project::new();
+    let good = r#"culprit_begin("good"); culprit_end(n < 0);"#;
+    program(&project, "", good);
+    project.run("run --store passing -- ./p");
+    program(&project, "", &format!(r#"{good} culprit_begin("bad"); abort();"#));
+    project.run("run -- ./p");
+    program(&project, "", good);
+    assert_eq!(names(&verified(&project, "", 3)["unsure"]), ["bad"]);
+    program(&project, "", &format!("{good} abort();"));
+    assert_eq!(names(&verified(&project, "--store passing", 3)["newly_failing"]), ["./p"]);
+}
+
+#[test]
+fn an_expected_file_that_is_mended_fixes_its_case() {
+    let project = obeying("", &[("one", "say a")]);
+    project.write("expected/one", "a\r\n");
+    project.run("run --inputs inputs --expect expected -- ./obey");
+    assert!(verify(&project, "", 3).contains("only by CRLF line endings in the expected file"));
+    project.write("expected/one", "a\n");
+    assert_eq!(names(&verified(&project, "", 0)["fixed"]), ["inputs/one"]);
 }

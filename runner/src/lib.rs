@@ -8,6 +8,7 @@
 mod case;
 pub mod confirm;
 mod ctest;
+mod difference;
 mod error;
 mod execute;
 pub mod explore;
@@ -18,6 +19,7 @@ mod replay;
 mod sanitizers;
 mod stop;
 mod suite;
+mod user_file;
 mod verify;
 
 pub use case::NamedCase;
@@ -27,4 +29,4 @@ pub use pool::Pool;
 pub use replay::Replayer;
 pub use stop::Stop;
 pub use suite::{CaseSource, Recorder, Shard, Suite, Tally, Target};
-pub use verify::{Change, Replayed, Verification};
+pub use verify::{Change, Checked, Checking, Replayed, Standing, Verification};

@@ -1,15 +1,23 @@
 //! Turning stored runs back into cases.
 
 use std::collections::HashMap;
+use std::env;
 use std::ffi::OsString;
-use std::path::{self, PathBuf};
+use std::path::{self, Path, PathBuf};
+use std::sync::OnceLock;
 
-use culprit_store::{Input, Invocation, InvocationId, Origin, Replay, Run, Snapshot};
+use culprit_store::{Case, Input, Invocation, InvocationId, Notes, Origin, Replay, Run, Snapshot};
 
-use crate::case::read_file;
+use crate::ctest::Selection;
 use crate::execute::{INPUT_MARK, names_input};
 use crate::program::{Program, is_path};
+use crate::user_file::read_file;
 use crate::{Error, NamedCase, Result};
+
+/// They choose the code to be tried, so a value that is set now is meant.
+const LOADER_VARIABLES: [&str; 2] = ["LD_LIBRARY_PATH", "LD_PRELOAD"];
+/// An empty `TZ` means UTC. This means what none does.
+const LOCAL_TIME: &str = ":/etc/localtime";
 
 pub struct Replayer<'a> {
     snapshot: &'a Snapshot,
@@ -19,6 +27,7 @@ pub struct Replayer<'a> {
     directory: Option<PathBuf>,
     /// For each invocation a file of the user's, whose name its made-up inputs take.
     originals: HashMap<InvocationId, PathBuf>,
+    notes: OnceLock<Notes>,
 }
 
 impl<'a> Replayer<'a> {
@@ -30,7 +39,13 @@ impl<'a> Replayer<'a> {
                 originals.entry(replay.invocation).or_insert_with(|| path.clone());
             }
         }
-        Self { snapshot, command: command.into(), directory: None, originals }
+        Self {
+            snapshot,
+            command: command.into(),
+            directory: None,
+            originals,
+            notes: OnceLock::new(),
+        }
     }
 
     /// Runs the cases in an absolute `directory`, for a project that has moved.
@@ -75,9 +90,9 @@ impl<'a> Replayer<'a> {
 
     /// The case as it was run: with the store's copy of its input, if the file is gone or changed.
     pub fn case(&self, run: &Run) -> Result<NamedCase> {
-        let Replay { invocation, case } = replay_of(run)?;
-        let mut named =
-            NamedCase { name: run.name.clone(), case: case.clone(), ..NamedCase::default() };
+        let invocation = &replay_of(run)?.invocation;
+        let case = self.case_as_judged(run)?;
+        let mut named = NamedCase { name: run.name.clone(), case, ..NamedCase::default() };
         let Some(input) = &mut named.case.input else { return Ok(named) };
         let current = input.path.as_deref().filter(|path| path.is_file());
         let current = current.and_then(|path| read_file(path).ok());
@@ -88,6 +103,47 @@ impl<'a> Replayer<'a> {
             input.path = self.originals.get(invocation).cloned();
         }
         Ok(named)
+    }
+
+    /// The stored case, with the variables that bore on its verdict and are now different.
+    pub(crate) fn case_as_judged(&self, run: &Run) -> Result<Case> {
+        let mut case = replay_of(run)?.case.clone();
+        let stored = self.notes()?.conditions(run).map_or(&[][..], |it| &it.variables);
+        for (name, value) in stored {
+            let now = env::var_os(name);
+            let is_meant = now.is_some() && LOADER_VARIABLES.iter().any(|it| name == it);
+            if now != *value && !is_meant && case.env.iter().all(|(own, _)| own != name) {
+                // A case cannot unset a variable.
+                let unset = || if name == "TZ" { LOCAL_TIME.into() } else { OsString::new() };
+                case.env.push((name.clone(), value.clone().unwrap_or_else(unset)));
+            }
+        }
+        Ok(case)
+    }
+
+    /// Whether the run is of a test that the program marked, given that its case has such tests.
+    pub(crate) fn is_mark(&self, run: &Run) -> bool {
+        let Some(Replay { invocation, case }) = &run.replay else { return false };
+        let Some(stored) = self.snapshot.invocation(*invocation) else { return false };
+        if stored.ctest.is_some() {
+            return Selection::of(&run.name, case).run_name() != run.name;
+        }
+        let input = case.input.as_ref().and_then(|input| input.path.as_deref());
+        // Any name may be a listed case's.
+        let is_listed = input.is_none() && (case.input.is_some() || !case.args.is_empty());
+        let namesake = input.or(stored.command.first().map(Path::new));
+        !is_listed && namesake.and_then(Path::file_name) != Path::new(&run.name).file_name()
+    }
+
+    pub(crate) fn notes(&self) -> Result<&Notes> {
+        match self.notes.get() {
+            Some(notes) => Ok(notes),
+            None => self
+                .snapshot
+                .notes()
+                .map(|notes| self.notes.get_or_init(|| notes))
+                .map_err(Error::Store),
+        }
     }
 }
 

@@ -34,6 +34,18 @@ pub fn stored(project: &Project, options: &str) -> Vec<String> {
     runs
 }
 
+/// What `verify` prints as JSON. It must exit with `status`.
+pub fn verified(project: &Project, options: &str, status: i32) -> serde_json::Value {
+    let output = project.culprit(&format!("verify --format json {options}")).output().unwrap();
+    assert_eq!(output.status.code(), Some(status), "{output:?}");
+    serde_json::from_slice(&output.stdout).unwrap()
+}
+
+/// The names in one of its lists.
+pub fn names(list: &serde_json::Value) -> Vec<&str> {
+    list.as_array().unwrap().iter().map(|entry| entry["name"].as_str().unwrap()).collect()
+}
+
 pub fn wait_until(what: &str, mut holds: impl FnMut() -> bool) {
     let deadline = Instant::now() + Duration::from_secs(60);
     while !holds() {

@@ -107,11 +107,13 @@ impl Execution {
             (None, Some(program)) => format!("{program:?}"),
             _ => "each CTest test".into(),
         };
-        if let Some(damage) = &self.damage {
+        if let Some(damage) = self.damage.as_ref().filter(|_| invocation.ctest.is_none()) {
             return Error::Unreadable { what, damage: damage.clone() };
         }
         let mut said = String::new();
-        if let Ending::Exit(status @ 1..) = self.record.run.ending {
+        if let Some(reason) = &self.damage {
+            said += &format!("\n  {}", reason.replace(char::is_control, " "));
+        } else if let Ending::Exit(status @ 1..) = self.record.run.ending {
             said += &format!("\n  it exited with status {status}");
             for line in String::from_utf8_lossy(&self.stderr).lines().take(STDERR_LINES) {
                 said += &format!("\n  | {}", line.replace(char::is_control, " "));

@@ -31,6 +31,7 @@ pub(crate) use self::ending::SHELL_SIGNAL_BASE;
 use self::ending::{Conclusion, Leader, Witnesses};
 use self::evidence::{Evidence, PrivateStore};
 pub use self::job::{Execution, Job, Limits, Options};
+use self::judge::Ruling;
 pub(crate) use self::judge::{Oracle, expected_file};
 pub(crate) use self::launch::{INPUT_MARK, names_input};
 use self::launch::{Launch, StandardInput, substitute};
@@ -38,11 +39,13 @@ use self::process::Finish;
 use self::scratch::Scratch;
 use self::watch::{Cut, Watch};
 use self::workspace::Workspace;
-use crate::case::read_file;
+pub(crate) use self::workspace::names_workspace;
+use crate::ctest::{Report, Selection};
 use crate::error::Doing;
 use crate::program::Program;
 use crate::sanitizers::{Purpose, Sanitizers};
-use crate::{Error, Result, Stop, ctest};
+use crate::user_file::read_file;
+use crate::{Error, Result, Stop};
 
 /// A run that prints more than an oracle can be shown is excluded.
 const MAX_ORACLE_OUTPUT_BYTES: usize = 256 << 20;
@@ -177,22 +180,35 @@ impl Executor {
         if self.options.scratch && finish.overflowed {
             finish.cut = Some(Cut::Limit);
         }
+        let test = self.invocation.ctest.as_ref().map(|_| Selection::of(job.name, job.case));
+        let report = test.as_ref().filter(|_| finish.cut.is_none());
+        let report = report.map(|it| Report::read(&it.test, &finish.stdout, &finish.stderr));
+        let report = report.transpose()?;
+        if let Some(report) = &report {
+            report.sift(&mut evidence.processes);
+            report.sift(&mut evidence.marked);
+            finish.stdout = report.output.clone().into();
+        }
         self.conclude(&mut run, &mut finish, &mut evidence, &job.case)?;
-        let damage = evidence.damage.take();
+        let mut damage = evidence.damage.take();
         let (mut record, mut marked) = evidence.into_records(run);
 
         let mut whole = None;
-        if self.invocation.ctest.is_some() {
-            let report = mem::take(&mut finish.stdout);
-            marked.clear();
-            if finish.cut.is_none() {
-                ctest::judge(&mut record.run, &report)?;
-            }
-        } else if let Some(named) = worst_named(&marked, job.name) {
+        if let Some(report) = report {
+            damage = report.judge(&mut record.run, &mut marked).or(damage);
+        }
+        let is_whole_test = test.as_ref().is_some_and(|test| test.run_name() == job.name);
+        if let Some(named) = worst_named(&marked, job.name).filter(|_| !is_whole_test) {
             whole = Some(mem::replace(&mut record, named.clone()).run);
-        } else {
-            let expected = expected.transpose()?;
-            record.run.judgement = self.judge(&record.run, &finish, given.as_ref(), expected)?;
+        } else if let Some(ruling) =
+            self.judge(&record.run, &finish, given.as_ref(), expected.transpose()?)?
+        {
+            record.run.judgement = Some(ruling.judgement);
+            // Of a run that recorded nothing, that is the news.
+            damage = damage.or(ruling.reason.filter(|_| !record.run.modules.is_empty()));
+        }
+        if test.is_some() {
+            finish.stdout.clear();
         }
         let Finish { stdout, stderr, .. } = finish;
         let forcible = self.driver.control.get().forcible;
@@ -230,10 +246,10 @@ impl Executor {
 
     /// Puts the input where the program will read it, and returns the program's arguments.
     fn deliver(&mut self, job: &Job, given: Option<&Given>) -> Result<Vec<OsString>> {
-        if self.invocation.ctest.is_some() {
-            return Ok(ctest::arguments(job.name).into());
-        }
         let mut arguments = self.invocation.command[1..].to_vec();
+        if self.invocation.ctest.is_some() {
+            return Ok([arguments, Selection::of(job.name, job.case).arguments()].concat());
+        }
         if names_input(&self.invocation.command) {
             let given = given.ok_or_else(|| Error::NoInput(job.name.into()))?;
             let path = match &mut self.scratch {
@@ -289,7 +305,10 @@ impl Executor {
 
     fn new_run(&self, job: &Job, given: Option<&Given>) -> Run {
         let is_made_up = given.is_some_and(|given| given.is_made_up);
-        let case = Case { input: given.map(|given| given.input.clone()), ..job.case.clone() };
+        let mut case = Case { input: given.map(|given| given.input.clone()), ..job.case.clone() };
+        if self.invocation.ctest.is_some() {
+            case.args = Selection::of(job.name, job.case).arguments();
+        }
         Run {
             id: RunId::random(),
             name: job.name.into(),
@@ -311,22 +330,20 @@ impl Executor {
         finish: &Finish,
         given: Option<&Given>,
         expected: Option<Vec<u8>>,
-    ) -> Result<Option<Judgement>> {
+    ) -> Result<Option<Ruling>> {
         let status = match run.ending {
             Ending::Exit(status) => status,
             Ending::Signal(signal) => SHELL_SIGNAL_BASE + signal,
             Ending::Sanitizer => finish.status.code().unwrap_or(SHELL_SIGNAL_BASE + libc::SIGABRT),
             _ => return Ok(None),
         };
-        let is_right = expected.map(|expected| !finish.overflowed && finish.stdout == expected);
-        let judgement = match (self.ask_oracle(&run.name, finish, given, status)?, is_right) {
-            (Some(Judgement::Skipped), _) => Some(Judgement::Skipped),
+        let compared = expected.map(|expected| Ruling::of_output(finish, &expected));
+        Ok(match (self.ask_oracle(&run.name, finish, given, status)?, compared) {
+            (Some(asked), _) if asked.judgement == Judgement::Skipped => Some(asked),
             _ if run.ending.is_crash() => None,
-            (_, Some(false)) => Some(Judgement::Rejected),
-            (None, Some(true)) => Some(Judgement::Accepted),
-            (answer, _) => answer,
-        };
-        Ok(judgement)
+            (_, Some(compared)) if compared.judgement == Judgement::Rejected => Some(compared),
+            (asked, compared) => asked.or(compared),
+        })
     }
 
     fn ask_oracle(
@@ -335,10 +352,10 @@ impl Executor {
         finish: &Finish,
         given: Option<&Given>,
         status: i32,
-    ) -> Result<Option<Judgement>> {
+    ) -> Result<Option<Ruling>> {
         let Some(oracle) = self.oracle.clone() else { return Ok(None) };
         if finish.overflowed {
-            return Ok(Some(Judgement::Skipped));
+            return Ok(Some(Ruling::skipped("it printed too much to show the oracle".into())));
         }
         let input = given.map_or(Ok("/dev/null".into()), |given| self.input_file(name, given))?;
         let stdout = self.workspace.path("stdout");

@@ -47,6 +47,11 @@ impl Workspace {
     }
 }
 
+/// Whether output quotes the path of a file in a workspace, which is never the same twice.
+pub fn names_workspace(output: &[u8]) -> bool {
+    memchr::memmem::find(output, PREFIX.as_bytes()).is_some()
+}
+
 /// Memory if there is room there, since files are made and removed for every run.
 fn parent() -> PathBuf {
     let roomy = rustix::fs::statvfs(MEMORY_FOLDER).is_ok_and(|space| {

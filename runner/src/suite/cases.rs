@@ -8,7 +8,7 @@ use culprit_store::{Case, Input};
 use serde::Deserialize;
 use serde::de::{self, Deserializer, Visitor};
 
-use crate::case::read_file;
+use crate::user_file::read_file;
 use crate::{Error, NamedCase, Result};
 
 const EXAMPLE: &str =

@@ -16,11 +16,11 @@ use culprit_store::{Case, Input, Invocation};
 
 use self::inputs::name_of;
 pub use self::recorder::{Recorder, Tally};
-use crate::case::read_file;
 use crate::error::Doing;
 use crate::execute::{INPUT_MARK, Oracle, expected_file, names_input};
 use crate::program::{Program, is_path};
 use crate::sanitizers::Tools;
+use crate::user_file::read_file;
 use crate::{Error, NamedCase, Result, ctest};
 
 const CASE_TIMEOUT: Duration = Duration::from_secs(10);
@@ -30,6 +30,7 @@ const SUITE_TIMEOUT: Duration = Duration::from_secs(1500);
 /// What to run, as the user put it. Paths are relative to our own working folder.
 #[derive(Clone, Debug, Default)]
 pub struct Target {
+    /// With `ctest`, it is empty or `ctest` and its options.
     pub command: Vec<OsString>,
     pub inputs: Vec<PathBuf>,
     pub cases: Option<PathBuf>,
@@ -118,7 +119,7 @@ impl Suite {
     /// Finds the cases, and reports what would stop them from running before any does.
     pub fn new(target: &Target) -> Result<Self> {
         let mut suite = match &target.ctest {
-            Some(build) => Self::of_ctest(build, target.timeout)?,
+            Some(build) => Self::of_ctest(build, target)?,
             None => Self::of_command(target)?,
         };
         if let Some(Shard { number, count }) = target.shard {
@@ -140,19 +141,26 @@ impl Suite {
         program.map(|program| Tools::of(&program.path)).unwrap_or_default()
     }
 
-    fn of_ctest(build: &Path, timeout: Option<Duration>) -> Result<Self> {
+    fn of_ctest(build: &Path, target: &Target) -> Result<Self> {
         let directory = existing_folder("find the build folder", build)?;
-        let tests = ctest::list(&directory)?;
+        let plan = ctest::Plan::of(&directory, &target.command)?;
         let invocation = Invocation {
-            command: vec![ctest::PROGRAM.into()],
+            command: plan.command,
             ctest: Some(directory.clone()),
             directory,
-            timeout: timeout.unwrap_or(SUITE_TIMEOUT),
+            timeout: target.timeout.unwrap_or(SUITE_TIMEOUT.max(plan.timeout.saturating_mul(2))),
             expect: None,
             oracle: None,
         };
-        let cases = tests.names.into_iter().map(CaseSource::Bare).collect();
-        Ok(Self { invocation, cases, independent: tests.independent })
+        let case = |test: &ctest::Selection| {
+            if test.position.is_none() && test.companions.is_empty() {
+                return CaseSource::Bare(test.run_name());
+            }
+            let case = Case { args: test.arguments(), ..Case::default() };
+            CaseSource::Listed(NamedCase { name: test.run_name(), case, ..NamedCase::default() })
+        };
+        let cases = plan.tests.iter().map(case).collect();
+        Ok(Self { invocation, cases, independent: plan.independent })
     }
 
     fn of_command(target: &Target) -> Result<Self> {

@@ -26,6 +26,10 @@ pub struct TargetOptions {
     #[arg(conflicts_with_all = ["inputs", "cases", "expect", "oracle", "cwd", "command"])]
     pub ctest: Option<PathBuf>,
 
+    /// CTest's configuration, under a multi-config generator [default: the one that is built]
+    #[arg(long, value_name = "NAME", requires = "ctest")]
+    pub build_config: Option<OsString>,
+
     /// A folder with each input's right standard output, under the input's file name
     #[arg(long, value_name = "DIR")]
     pub expect: Option<PathBuf>,
@@ -58,7 +62,10 @@ impl TargetOptions {
 
     pub fn target(&self) -> Target {
         Target {
-            command: self.command.clone(),
+            command: match &self.build_config {
+                Some(name) => vec!["ctest".into(), "-C".into(), name.clone()],
+                None => self.command.clone(),
+            },
             inputs: self.inputs.clone(),
             cases: self.cases.clone(),
             ctest: self.ctest.clone(),

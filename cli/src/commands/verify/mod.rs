@@ -1,0 +1,163 @@
+//! `culprit verify`.
+
+mod findings;
+
+use std::ffi::OsString;
+use std::io;
+use std::num::NonZeroU32;
+use std::path::{self, PathBuf};
+use std::process::ExitCode;
+use std::time::Duration;
+
+use anyhow::{bail, ensure};
+use culprit_runner::{Checked, Checking, Error, Replayer, Standing, Verification};
+use culprit_store::{Run, Selection};
+
+use self::findings::{Findings, is_unchanged};
+use super::run::progress;
+use super::run::target::{WorkerOptions, duration, stop_on_interrupt};
+use crate::listing::{FormatOption, counted, warn};
+use crate::options::StoreOption;
+
+const FAILURES_FOUND: u8 = 3;
+
+/// Replay the stored cases on the rebuilt program, and say whether the fix worked
+#[derive(clap::Args)]
+#[command(
+    after_help = "It exits with 3 if any case fails, or if nothing shows that a stored failure is gone.
+It stores no runs.
+
+Examples:
+  culprit verify
+  culprit verify --strict --format json
+  culprit verify -- ./build-fixed/prog @@"
+)]
+pub struct Arguments {
+    #[command(flatten)]
+    store: StoreOption,
+
+    #[command(flatten)]
+    format: FormatOption,
+
+    /// Also exit with 3 if a passing case's output or status changed, or any case is unsure
+    #[arg(long)]
+    strict: bool,
+
+    /// How often to try a case whose result is in doubt [default: up to 20, for about 10s]
+    #[arg(long, value_name = "N")]
+    tries: Option<NonZeroU32>,
+
+    /// How many cases to list under each heading; 0 lists all
+    #[arg(long, value_name = "N", default_value_t = 10)]
+    top: usize,
+
+    /// The folder to run the command in, in place of the stored one
+    #[arg(long, value_name = "DIR")]
+    cwd: Option<PathBuf>,
+
+    /// End a run after this long, in place of the stored timeout
+    #[arg(long, value_name = "T", value_parser = duration)]
+    timeout: Option<Duration>,
+
+    /// The command to run, in place of the stored one
+    #[arg(last = true, value_name = "COMMAND")]
+    command: Vec<OsString>,
+
+    #[command(flatten)]
+    workers: WorkerOptions,
+}
+
+pub fn execute(arguments: Arguments) -> anyhow::Result<ExitCode> {
+    let store = arguments.store.open()?;
+    let snapshot = store.snapshot(&Selection { every_build: true, ..Selection::default() })?;
+    let runs = snapshot.runs()?;
+    warn(snapshot.warnings());
+    let directory = arguments.cwd.map(path::absolute).transpose()?;
+    let replayer = Replayer::new(&snapshot, &runs, &arguments.command).in_directory(directory);
+    let verification = Verification::plan(&replayer, &runs, snapshot.rule())?;
+    ensure!(
+        verification.executions() > 0,
+        "{:?} has no passing or failing run that `culprit` started, so there is nothing to \
+         replay; store some with `culprit run` or `culprit diagnose`",
+        store.path()
+    );
+
+    let options = arguments.workers.options(&stop_on_interrupt()?);
+    let mut checking = Checking::default();
+    checking.workers = arguments.workers.jobs.map(usize::from);
+    checking.timeout = arguments.timeout;
+    checking.tries = arguments.tries.map(u32::from);
+    let bar = progress::bar("Verifying", verification.executions());
+    let checked = match verification.check(&options, &checking, || bar.inc(1)) {
+        Err(Error::Stopped) => bail!("interrupted, so the fix is not verified"),
+        result => result?,
+    };
+    drop(bar);
+
+    let mut warnings = left_out(&runs, &verification);
+    warnings.extend(cautions(&checked, &replayer, arguments.strict)?);
+    warn(&warnings);
+    let warnings = [snapshot.warnings(), &warnings].concat();
+    let top = if arguments.top == 0 { usize::MAX } else { arguments.top };
+    match arguments.format.print(&Findings::of(&checked, top, warnings, &replayer, &store)?) {
+        // A reader that has left does not change the exit status.
+        Err(error) if error.kind() == io::ErrorKind::BrokenPipe => {}
+        result => result?,
+    }
+    let is_doubtful =
+        |case: &Checked| matches!(case.standing, Standing::Changed | Standing::Unsure);
+    if checked.iter().any(|case| case.is_broken || arguments.strict && is_doubtful(case)) {
+        return Ok(FAILURES_FOUND.into());
+    }
+    ensure!(
+        checked.iter().any(|case| case.standing != Standing::Skipped),
+        "every case was skipped, so the fix is not verified; check the oracle, or the tests"
+    );
+    Ok(ExitCode::SUCCESS)
+}
+
+/// Warnings about the stored runs that were not replayed.
+fn left_out(runs: &[Run], verification: &Verification) -> Vec<String> {
+    let mut warnings = Vec::new();
+    let unknown = runs.iter().filter(|run| run.replay.is_none()).count();
+    if unknown > 0 {
+        let runs = counted(unknown, "run");
+        warnings.push(format!("{runs} that `culprit` did not start cannot be replayed"));
+    }
+    if verification.excluded() > 0 {
+        warnings.push(format!(
+            "{} that timed out or got killed when stored did not count, and did not run again; \
+             store such cases with --fail-on timeout,killed",
+            counted(verification.excluded(), "case")
+        ));
+    }
+    warnings
+}
+
+/// Warnings about what the replays cannot show.
+fn cautions(checked: &[Checked], replayer: &Replayer, strict: bool) -> anyhow::Result<Vec<String>> {
+    let mut warnings = Vec::new();
+    if is_unchanged(checked) {
+        let invocation = replayer.invocation(checked[0].before)?;
+        warnings.push(format!(
+            "the binary is unchanged: {} in {} runs the very build that was stored; \
+             rebuild it with `culprit cc`",
+            invocation.command[0].display(),
+            invocation.directory.display()
+        ));
+    }
+    let lacking = checked.iter().filter(|case| case.lacks_output).count();
+    if lacking > 0 {
+        warnings.push(format!(
+            "the store is too old to hold the output of {}, so only the exit status is compared; \
+             to compare output, `culprit run` them again on the program as it was",
+            counted(lacking, "passing case")
+        ));
+    }
+    let changed = checked.iter().filter(|case| case.standing == Standing::Changed).count();
+    if changed > 0 && !strict {
+        let cases = counted(changed, "passing case");
+        warnings.push(format!("the result of {cases} changed; --strict fails on that"));
+    }
+    Ok(warnings)
+}

@@ -1,0 +1,12 @@
+//! Asking CTest for its tests and its verdicts.
+//!
+//! Each test is run by `ctest` itself, so that every property that bears on its verdict counts.
+
+mod listing;
+mod plan;
+mod report;
+mod selection;
+
+pub use self::plan::Plan;
+pub use self::report::{Report, did_not_run};
+pub use self::selection::Selection;
