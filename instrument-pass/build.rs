@@ -4,7 +4,7 @@ mod llvm_install;
 
 use llvm_install::LlvmInstall;
 
-const SHIMS: &[&str] = &["src/llvm/shim.cpp", "src/llvm/snapshot.cpp"];
+const SHIMS: &[&str] = &["src/llvm/shim.cpp", "src/llvm/snapshot.cpp", "src/llvm/optimizer.cpp"];
 
 fn main() {
     let llvm = match LlvmInstall::find() {

@@ -7,7 +7,7 @@ use culprit_format::sites::{Position, SourceFile};
 use md5::{Digest, Md5};
 use rustc_hash::FxHashMap;
 
-use crate::llvm::{DebugFile, Location};
+use crate::llvm::{DebugFile, Location, compiler_arguments};
 
 const SYSTEM_FOLDERS: [&str; 4] =
     ["/usr/include", "/usr/local/include", "/usr/lib/gcc", "/usr/lib/clang"];
@@ -18,6 +18,8 @@ const SYSTEM_OPTIONS: [&str; 4] =
 pub struct Files<'m> {
     directory: PathBuf,
     system_folders: Vec<PathBuf>,
+    /// Real folders and what debug information calls them, the last option first.
+    renamed_folders: Vec<(PathBuf, PathBuf)>,
     /// The first is the file being compiled.
     known: Vec<File>,
     by_node: FxHashMap<DebugFile<'m>, usize>,
@@ -36,13 +38,15 @@ pub struct File {
 impl<'m> Files<'m> {
     pub fn new(main: DebugFile<'m>) -> Self {
         let directory = normalized(Path::new(&*main.directory()));
-        let named = system_folders(std::env::args_os()).into_iter();
+        let arguments = compiler_arguments();
+        let named = system_folders(&arguments).into_iter();
         let system_folders = SYSTEM_FOLDERS.iter().map(PathBuf::from).chain(named);
         let system_folders =
             system_folders.map(|folder| normalized(&directory.join(folder))).collect();
         let mut files = Self {
             directory,
             system_folders,
+            renamed_folders: renamed_folders(&arguments),
             known: vec![],
             by_node: FxHashMap::default(),
             listed: vec![0],
@@ -91,11 +95,8 @@ impl<'m> Files<'m> {
     fn describe(&self, node: DebugFile<'m>) -> File {
         // Clang splits an absolute path where it parts from the working directory.
         let (folder, name) = (PathBuf::from(&*node.directory()), PathBuf::from(&*node.name()));
-        let given = normalized(&if normalized(&folder) == self.directory {
-            name
-        } else {
-            folder.join(name)
-        });
+        let spelt = if normalized(&folder) == self.directory { name } else { folder.join(name) };
+        let given = normalized(&spelt);
         let absolute = normalized(&self.directory.join(&given));
 
         let is_main = self.known.is_empty();
@@ -106,9 +107,14 @@ impl<'m> Files<'m> {
             absolute.file_name().unwrap_or_default().into()
         };
         let is_clangs = absolute.ancestors().any(|folder| folder.ends_with("lib/clang"));
-        let is_system =
-            is_clangs || self.system_folders.iter().any(|folder| absolute.starts_with(folder));
-        let checksum = node.md5().or_else(|| checksum_on_disk(&absolute));
+        let on_disk = self.find_on_disk(&spelt, &absolute);
+        let real = on_disk.as_ref().map(|path| normalized(path));
+        let is_system = is_clangs
+            || (real.iter().chain([&absolute]))
+                .any(|path| self.system_folders.iter().any(|folder| path.starts_with(folder)));
+        // Clang gives no checksum before DWARF 5.
+        let read = || Some(Md5::digest(std::fs::read(on_disk.as_ref()?).ok()?).into());
+        let checksum = node.md5().or_else(read);
         File {
             identity: identity.to_string_lossy().into_owned(),
             is_system: is_system && !is_main,
@@ -116,17 +122,28 @@ impl<'m> Files<'m> {
             absolute,
         }
     }
+
+    /// A pipe is left alone, since reading it could block.
+    fn find_on_disk(&self, spelt: &Path, absolute: &Path) -> Option<PathBuf> {
+        let renamed = self.renamed_folders.iter().flat_map(|(real, alias)| {
+            [spelt, absolute].map(|path| Some(real.join(path.strip_prefix(alias).ok()?)))
+        });
+        renamed.flatten().chain([absolute.into(), spelt.into()]).find(|path| path.is_file())
+    }
 }
 
-/// Clang gives no checksum before DWARF 5. A pipe is left alone, since reading it could block.
-fn checksum_on_disk(path: &Path) -> Option<[u8; 16]> {
-    let contents = path.is_file().then(|| std::fs::read(path))?.ok()?;
-    Some(Md5::digest(contents).into())
+fn renamed_folders(arguments: &[OsString]) -> Vec<(PathBuf, PathBuf)> {
+    let renaming = |argument: &OsString| {
+        let options = ["-fdebug-prefix-map=", "-ffile-prefix-map="];
+        let map = options.iter().find_map(|option| argument.to_str()?.strip_prefix(option))?;
+        map.split_once('=').map(|(real, alias)| (real.into(), alias.into()))
+    };
+    arguments.iter().rev().filter_map(renaming).collect()
 }
 
 /// IR does not say which headers are the system's, but the plugin runs inside clang's process.
-fn system_folders(mut arguments: impl Iterator<Item = OsString>) -> Vec<PathBuf> {
-    let mut folders = Vec::new();
+fn system_folders(arguments: &[OsString]) -> Vec<PathBuf> {
+    let (mut arguments, mut folders) = (arguments.iter(), Vec::new());
     while let Some(argument) = arguments.next() {
         let argument = argument.to_string_lossy();
         match SYSTEM_OPTIONS.iter().find_map(|option| argument.strip_prefix(option)) {

@@ -39,8 +39,7 @@ impl<'m> Value<'m> {
 
     /// The name of the intrinsic that it calls.
     pub fn intrinsic(self) -> Option<Cow<'m, str>> {
-        let Operation::Call { callee } = self.operation() else { return None };
-        callee.as_function().filter(|callee| callee.is_intrinsic()).map(|_| callee.name())
+        self.callee().filter(|callee| callee.is_intrinsic()).map(|callee| callee.value().name())
     }
 
     pub fn calls_intrinsic(self, families: &[&str]) -> bool {
@@ -90,6 +89,37 @@ impl<'m> Value<'m> {
             root = address;
         }
         matches!(root.operation(), Operation::Call { callee } if libc::is_sometimes_macro(&callee.name()))
+    }
+
+    /// Whether it is the one load of `this` that all of a method uses.
+    pub fn is_this(self) -> bool {
+        self.is_named("this") && matches!(self.operation(), Operation::Load { .. })
+    }
+
+    /// An object that is passed or returned in memory is declared at a slot that holds its address.
+    pub fn object_behind_slot(self) -> Option<Self> {
+        let is_slot = self.name().ends_with(".indirect_addr") || self.is_named("result.ptr");
+        self.users().filter(|_| is_slot).find_map(|user| match user.operation() {
+            Operation::Store { value, .. } => Some(value),
+            _ => None,
+        })
+    }
+
+    /// Whether it is the pointer that `->` gets from an iterator.
+    pub fn follows_iterator(self) -> bool {
+        let symbol = self.callee().map(|callee| callee.value().name());
+        symbol.is_some_and(|it| {
+            it.starts_with("_ZN") && it.ends_with("ptEv") && it.contains("terator")
+        })
+    }
+
+    /// Whether it is the address of a class's table of virtual functions.
+    pub fn is_virtual_table(self) -> bool {
+        self.is_named("vtable") && matches!(self.operation(), Operation::Load { .. })
+    }
+
+    pub fn is_virtual_table_entry(self) -> bool {
+        matches!(self.operation(), Operation::Load { address } if address.root().is_virtual_table())
     }
 
     /// The truth value under any `!`, `!= 0` and conversions, and whether they negate it.

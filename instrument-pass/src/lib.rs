@@ -4,12 +4,14 @@
 //! chooses the sites and builds their table, and `emit` marks each with a call that the optimizer
 //! cannot see through. At the end, `emit::lower` turns those calls into code.
 
+mod dead_code;
 mod dictionary;
 mod emit;
 mod error;
 mod files;
 mod flow;
 mod idioms;
+mod immediates;
 mod libc;
 mod llvm;
 mod omissions;
@@ -19,6 +21,7 @@ mod settings;
 mod sites;
 mod source;
 mod steps;
+mod tail_calls;
 
 use std::ffi::c_void;
 
@@ -64,8 +67,11 @@ fn instrument(module: &Module) {
     if settings.line_tables_only {
         module.keep_only_line_tables();
     }
-    match plan {
-        Ok(mut plan) => emit::instrument(module, &mut plan, settings.default_store.as_deref()),
-        Err(problem) => omissions::note_unit(module, problem),
-    }
+    let mut plan = match plan {
+        Ok(plan) => plan,
+        Err(problem) => return omissions::note_unit(module, problem),
+    };
+    plan.immediates.insist_on_inlining(module);
+    dead_code::excuse_dropped_symbols(module, &plan);
+    emit::instrument(module, &mut plan, settings.default_store.as_deref());
 }

@@ -2,22 +2,26 @@
 
 use std::collections::BTreeSet;
 
-use culprit_format::sites::{self as table, Profile, Role, Site, TableError, Unit};
+use culprit_format::sites::{self as table, Profile, Role, Site, TableError, Unit, short_cxx_name};
 
 use crate::dictionary;
 use crate::error::attempt;
 use crate::files::Files;
+use crate::immediates::Immediates;
 use crate::llvm::{DebugFile, Function, Location, Module};
 use crate::omissions;
 use crate::settings::Settings;
 use crate::sites::{self, Candidate, Identities};
 use crate::source::{Records, Source};
 use crate::steps::{self, PlaceNames, Tables};
+use crate::tail_calls::{self, TailCalls};
 
 pub struct Plan<'m> {
     pub unit: Unit,
     /// In the order of the unit's functions and of their sites.
     pub probes: Vec<(Function<'m>, Vec<Candidate<'m>>)>,
+    pub tail_calls: TailCalls<'m>,
+    pub immediates: Immediates<'m>,
 }
 
 struct Planner<'a, 'm> {
@@ -27,11 +31,15 @@ struct Planner<'a, 'm> {
     files: Files<'m>,
     places: PlaceNames,
     numbers: BTreeSet<i64>,
+    tail_calls: TailCalls<'m>,
+    immediates: Immediates<'m>,
 }
 
 struct Subject<'m> {
     function: Function<'m>,
     name: String,
+    /// In C++, without its class and with its template arguments.
+    own_name: String,
     location: Location<'m>,
 }
 
@@ -47,6 +55,8 @@ pub fn plan<'m>(
         files: Files::new(main_file),
         places: PlaceNames::default(),
         numbers: BTreeSet::new(),
+        tail_calls: TailCalls::default(),
+        immediates: Immediates::find(module),
     };
     let mut subjects: Vec<_> =
         module.functions().filter_map(|function| planner.subject(function)).collect();
@@ -70,6 +80,7 @@ pub fn plan<'m>(
             Err(fault) => omissions::note_function(module, subject.function, fault),
         }
     }
+    let tail_calls = planner.cyclic_tail_calls();
     let mut unit = Unit {
         profile: settings.profile,
         directory: planner.files.directory(),
@@ -89,7 +100,9 @@ pub fn plan<'m>(
     }
     unit.validate()?;
     match unit.encode().len() {
-        ..=table::MAX_PAYLOAD_BYTES => Ok(Plan { unit, probes }),
+        ..=table::MAX_PAYLOAD_BYTES => {
+            Ok(Plan { unit, probes, tail_calls, immediates: planner.immediates })
+        }
         bytes => Err(TableError::TooLarge(bytes)),
     }
 }
@@ -108,20 +121,22 @@ impl<'m> Planner<'_, 'm> {
     fn subject(&mut self, function: Function<'m>) -> Option<Subject<'m>> {
         // With no debug information, as under `nodebug`, a site would have no line.
         let described = function.value().debug_node().filter(|_| function.is_defined())?;
-        let (name, location) = (described.name().into_owned(), described.location()?);
+        let (own_name, location) = (described.name().into_owned(), described.location()?);
+        let symbol = function.value().name();
+        let name = short_cxx_name(&symbol).unwrap_or_else(|| own_name.clone());
         let is_users = !described.is_artificial() && !self.files.get(location.file).is_system;
-        let is_skipped = self.settings.selection.skips(&name)
-            || self.settings.selection.skips(&function.value().name());
-        (is_users && !is_skipped).then_some(Subject { function, name, location })
+        let is_skipped = self.settings.selection.skips(&[&name, &own_name, &symbol]);
+        (is_users && !is_skipped).then_some(Subject { function, name, own_name, location })
     }
 
     fn function(&mut self, subject: &Subject<'m>) -> Option<(table::Function, Vec<Candidate<'m>>)> {
-        let Subject { function, name, location } = subject;
+        let Subject { function, name, own_name, location } = subject;
         let (settings, source) =
             (self.settings, Source::new(self.module, &self.records, *function));
         let includes = |files: &mut Files<'m>, location: Location<'m>| {
             let file = files.get(location.file);
-            !file.is_system && settings.selection.includes(name, &file.absolute, location.line)
+            !file.is_system
+                && settings.selection.includes(&[name, own_name], &file.absolute, location.line)
         };
         let mut lines = source
             .flow
@@ -136,7 +151,7 @@ impl<'m> Planner<'_, 'm> {
 
         let is_full = settings.profile == Profile::Full;
         let entry = is_full.then(|| Candidate::mark(Role::Entry, *location, source.flow.start()));
-        let mut identities = Identities::new(name);
+        let mut identities = Identities::new(own_name);
         let (mut ids, mut candidates) = (Vec::new(), Vec::new());
         for site in entry.into_iter().chain(sites::find(&source, settings.profile)) {
             let id = identities.next(&self.files.get(site.location.file).identity, &site);
@@ -167,6 +182,9 @@ impl<'m> Planner<'_, 'm> {
                     .flat_map(dictionary::numbers),
             );
         }
+        if self.module.is_optimized() && !function.has_attribute("optnone") {
+            self.tail_calls.insert(*function, tail_calls::find(&source.flow));
+        }
         let site = |(index, candidate)| {
             self.site(candidate, ids[index], steps_of_sites.get(index).copied().flatten())
         };
@@ -182,12 +200,34 @@ impl<'m> Planner<'_, 'm> {
         ))
     }
 
+    fn cyclic_tail_calls(&mut self) -> TailCalls<'m> {
+        let mut calls = std::mem::take(&mut self.tail_calls);
+        // `light` keeps a plain `return f()` as it is, and shipped code is not to pay for the rest.
+        let is_full = self.settings.profile == Profile::Full;
+        tail_calls::keep_cyclic(&mut calls, |callee| {
+            is_full && !callee.is_some_and(|callee| self.is_library(callee))
+        });
+        calls
+    }
+
+    fn is_library(&mut self, function: Function<'m>) -> bool {
+        let declared = function.value().debug_node().and_then(|described| described.location());
+        let name = function.value().name();
+        function.is_library_function()
+            || declared.is_some_and(|location| self.files.get(location.file).is_system)
+            || ["__", "_ZSt", "_ZNS", "_ZNKS"].iter().any(|reserved| name.starts_with(reserved))
+    }
+
     /// Why probes would break a function.
     fn obstacle(&self, function: Function<'m>) -> Option<&'static str> {
         if function.has_attribute("naked") {
             Some("it is naked, so it has no frame to compute in")
         } else if function.has_attribute("presplitcoroutine") {
             Some("it is a coroutine, whose control flow the optimizer rewrites")
+        } else if self.settings.profile == Profile::Full
+            && self.immediates.are_computed_in(function)
+        {
+            Some("it computes a constant that inline assembly needs the optimizer to fold")
         } else {
             None
         }

@@ -30,15 +30,16 @@ enum Entry {
 }
 
 impl Selection {
-    /// Whether a line of a function is to be instrumented. `file` is absolute.
-    pub fn includes(&self, function: &str, file: &Path, line: u32) -> bool {
+    /// Whether a line of a function, which may have several names, is to be instrumented.
+    /// `file` is absolute.
+    pub fn includes(&self, function: &[&str], file: &Path, line: u32) -> bool {
         let lists = |list: &List| list.matches(function, file, line);
         self.only.as_ref().is_none_or(lists) && !self.skip.as_ref().is_some_and(lists)
     }
 
     /// Whether the function is skipped by name, so that the pass need not look inside it.
-    pub fn skips(&self, function: &str) -> bool {
-        self.skip.as_ref().is_some_and(|list| list.functions.is_match(function))
+    pub fn skips(&self, function: &[&str]) -> bool {
+        self.skip.as_ref().is_some_and(|list| list.names(function))
     }
 }
 
@@ -80,9 +81,13 @@ impl List {
         Ok(Self { functions: build(functions)?, sources: build(sources)?, files_by_line })
     }
 
-    fn matches(&self, function: &str, file: &Path, line: u32) -> bool {
+    fn names(&self, function: &[&str]) -> bool {
+        function.iter().any(|name| self.functions.is_match(name))
+    }
+
+    fn matches(&self, function: &[&str], file: &Path, line: u32) -> bool {
         let is_listed = |files: &Vec<PathBuf>| files.iter().any(|listed| file.ends_with(listed));
-        self.functions.is_match(function)
+        self.names(function)
             || self.sources.is_match(file)
             || self.files_by_line.get(&line).is_some_and(is_listed)
     }
@@ -94,7 +99,7 @@ impl Entry {
         let rest = Some(rest.trim()).filter(|rest| !rest.is_empty()).ok_or(FORMS)?;
         let glob = |pattern: &str| Glob::new(pattern).map_err(|error| error.kind().to_string());
         match form.trim().to_ascii_lowercase().as_str() {
-            "fun" => glob(rest.trim_end_matches("()")).map(Self::Function),
+            "fun" => glob(&function_pattern(rest)).map(Self::Function),
             "src" => glob(&Path::new("**").join(tail(rest)).to_string_lossy()).map(Self::Source),
             "line" => {
                 let (before, last) = rest.rsplit_once(':').ok_or(FORMS)?;
@@ -109,6 +114,12 @@ impl Entry {
             _ => Err(FORMS.to_owned()),
         }
     }
+}
+
+/// The brackets of `operator()` and `operator[]` are part of a name, and those of `parse()` are not.
+fn function_pattern(entry: &str) -> String {
+    let name = if entry.ends_with("operator()") { entry } else { entry.trim_end_matches("()") };
+    name.replace("[]", r"\[\]")
 }
 
 /// A comment starts a line or follows a space, so that `#` can be part of a file's name.

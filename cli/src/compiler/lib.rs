@@ -51,7 +51,7 @@ pub fn compile(language: Language, arguments: Vec<OsString>) -> Result<Infallibl
     if language == Language::Cxx {
         command.arg("--driver-mode=g++");
     }
-    let request = Request::read(&arguments, &response::read);
+    let mut request = Request::read(&arguments, &response::read);
     if request.stage == Stage::Query {
         command.args(arguments);
     } else if let Some(target) = &request.foreign_target {
@@ -61,7 +61,7 @@ pub fn compile(language: Language, arguments: Vec<OsString>) -> Result<Infallibl
         command.args(arguments);
     } else {
         if request.stage == Stage::Link {
-            objects::check_format(&request.objects)?;
+            request.links_probes |= objects::have_probes(&request.objects)?;
         }
         let kit = Kit::unpack()?;
         let settings = settings::digest(request.wants_variables);

@@ -9,7 +9,9 @@ use culprit_format::names::HEADER_SYMBOL;
 use culprit_format::version::RUNTIME_ABI;
 use memchr::memmem::Finder;
 
-pub fn check_format(objects: &[PathBuf]) -> Result<()> {
+/// Fails if any has those of another version.
+pub fn have_probes(objects: &[PathBuf]) -> Result<bool> {
+    let mut found = false;
     let stem = HEADER_SYMBOL.trim_end_matches(|c: char| c.is_ascii_digit());
     let finder = Finder::new(stem);
     let ours = RUNTIME_ABI.to_string();
@@ -19,6 +21,7 @@ pub fn check_format(objects: &[PathBuf]) -> Result<()> {
         // The linker has the better message for a file that cannot be read.
         let Ok(bytes) = fs::read(object) else { continue };
         for start in finder.find_iter(&bytes) {
+            found = true;
             let rest = &bytes[start + stem.len()..];
             let version = &rest[..rest.iter().take_while(|byte| byte.is_ascii_digit()).count()];
             if !version.is_empty() && version != ours.as_bytes() {
@@ -31,5 +34,5 @@ pub fn check_format(objects: &[PathBuf]) -> Result<()> {
             }
         }
     }
-    Ok(())
+    Ok(found)
 }

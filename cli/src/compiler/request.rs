@@ -20,7 +20,7 @@ const TAKES_VALUE: &[&str] = &[
     "-serialize-diagnostics", "-working-directory", "--analyzer-output", "--config",
     "--define-macro", "--for-linker", "--imacros", "--include", "--include-directory", "--language",
     "--library-directory", "--output", "--param", "--prefix", "--rtlib", "--serialize-diagnostics",
-    "--std", "--stdlib", "--sysroot", "--undefine-macro",
+    "--std", "--stdlib", "--sysroot", "--undefine-macro", "--unwindlib",
 ];
 
 /// Deeper than any build nests them; it stops a file that names itself.
@@ -60,6 +60,10 @@ pub struct Request {
     /// Whether the user asked for more debug information than line tables.
     pub wants_variables: bool,
     pub libc: Libc,
+    /// Whether clang will link no unwinder, even among its default libraries.
+    pub lacks_unwinder: bool,
+    /// Whether any input has, or will get, probes.
+    pub links_probes: bool,
     pub drops_build_id: bool,
     /// The target, if our runtime cannot run on it.
     pub foreign_target: Option<String>,
@@ -97,6 +101,11 @@ impl Request {
                 // Clang must see that the value is missing, not take our next flag for it.
                 reader.stop_at(Stage::Query);
             }
+        }
+        for file in std::mem::take(&mut reader.linker_files) {
+            expand(file.as_bytes(), RESPONSE_FILE_DEPTH, read_file, &mut |word| {
+                reader.linker_option(&String::from_utf8_lossy(&word));
+            });
         }
         reader.finish()
     }
@@ -154,6 +163,10 @@ struct Reader {
     reach: Option<Stage>,
     without_default_libraries: bool,
     names_libc: bool,
+    uses_compiler_rt: bool,
+    names_unwinder: Option<bool>,
+    /// The linker's own response files.
+    linker_files: Vec<String>,
 }
 
 impl Reader {
@@ -192,7 +205,17 @@ impl Reader {
             }
             _ if option.starts_with("-gdwarf-") => self.request.wants_variables = true,
             _ => {
-                let joined = ["-Wl,", "--target=", "--language=", "-x", "-l"];
+                let joined = [
+                    "-Wl,",
+                    "--target=",
+                    "--language=",
+                    "-x",
+                    "-l",
+                    "--rtlib=",
+                    "-rtlib=",
+                    "--unwindlib=",
+                    "-unwindlib=",
+                ];
                 if let Some(name) = joined.into_iter().find(|name| option.starts_with(name)) {
                     self.option_with_value(name, &option[name.len()..]);
                 }
@@ -209,6 +232,10 @@ impl Reader {
                 let native = value.starts_with(ARCH) && value.contains("linux");
                 self.request.foreign_target = (!native).then(|| value.to_owned());
             }
+            "--rtlib" | "--rtlib=" | "-rtlib=" => self.uses_compiler_rt = value == "compiler-rt",
+            "--unwindlib" | "--unwindlib=" | "-unwindlib=" => {
+                self.names_unwinder = (value != "platform").then_some(value != "none");
+            }
             "-l" => self.linker_option(&format!("-l{value}")),
             "-Wl," => value.split(',').for_each(|option| self.linker_option(option)),
             "-Xlinker" | "--for-linker" => self.linker_option(value),
@@ -221,6 +248,7 @@ impl Reader {
         match option {
             "-r" | "-i" | "-Ur" | "--relocatable" => self.stop_at(Stage::Compile),
             "-lc" => self.names_libc = true,
+            _ if option.starts_with('@') => self.linker_files.push(option.to_owned()),
             _ if option.starts_with("--build-id") => {
                 self.request.drops_build_id = option == "--build-id=none";
             }
@@ -258,6 +286,8 @@ impl Reader {
             (true, true) => Libc::Named,
             (true, false) => Libc::Absent,
         };
+        self.request.lacks_unwinder = !self.names_unwinder.unwrap_or(!self.uses_compiler_rt);
+        self.request.links_probes = self.request.instruments;
         self.request
     }
 }

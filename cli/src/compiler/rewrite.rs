@@ -8,6 +8,11 @@ use culprit_format::names::HEADER_SYMBOL;
 use crate::kit::Kit;
 use crate::request::{Libc, Request, Stage};
 
+/// Probes keep a loop from being vectorized as a pragma asks, enlarge frames, and change the control
+/// flow that a profile was recorded for. None of that may fail a build with `-Werror`.
+const WARNINGS_OF_OUR_MAKING: [&str; 3] =
+    ["-Wno-pass-failed", "-Wno-frame-larger-than", "-Wno-backend-plugin"];
+
 pub struct Additions<'a> {
     pub kit: &'a Kit,
     /// The digest of what the pass will read from the environment.
@@ -62,6 +67,12 @@ impl Additions<'_> {
         flags.extend(["-gcolumn-info".into(), "-fno-discard-value-names".into()]);
         // Nothing else describes the fields of an `extern` struct. In C++ it costs too much.
         flags.extend((!request.compiles_cxx).then(|| "-fno-eliminate-unused-debug-types".into()));
+        // A rebuild replaces the .dwo files, so a stored binary must itself say what was inlined.
+        flags.push("-fsplit-dwarf-inlining".into());
+        // The pass learns the system's folders from its process's arguments. Only a front end of its
+        // own has them all, whichever option, file or default named them.
+        flags.push("-fno-integrated-cc1".into());
+        flags.extend(WARNINGS_OF_OUR_MAKING.map(OsString::from));
         // Clang ignores this option; a compiler cache behind us hashes it.
         flags.push(format!("-frandom-seed=culprit-{:016x}", self.settings).into());
         flags
@@ -86,7 +97,12 @@ fn closing_linker_flags(request: &Request) -> impl Iterator<Item = OsString> {
     // The unwinder is one of the default libraries that the user turned off.
     let unwinder = "-Wl,--start-group,-lgcc_eh,-lgcc,-lc,--end-group";
     let unwinder = (request.libc == Libc::Named).then_some(unwinder);
-    build_id.into_iter().chain(unwinder).map(OsString::from)
+    let is_implied = request.libc == Libc::Implied;
+    let unwinder = unwinder.or((is_implied && request.lacks_unwinder).then_some("-lgcc_eh"));
+    // A plain build may do without libm by folding `sqrt(2)`. A configuration probe must not find it.
+    let mathematics = "-Wl,--push-state,--as-needed,-lm,--pop-state";
+    let mathematics = (is_implied && request.links_probes).then_some(mathematics);
+    build_id.into_iter().chain(mathematics).chain(unwinder).map(OsString::from)
 }
 
 fn without_warnings(flags: Vec<OsString>) -> impl Iterator<Item = OsString> {

@@ -128,3 +128,14 @@ fn an_object_of_another_format_is_named_in_one_message() {
     assert_eq!(message.lines().count(), 1, "{message}");
     assert!(message.contains("old.a") && message.contains("version 999"), "{message}");
 }
+
+#[test]
+fn links_without_an_unwinder_or_start_files_record() {
+    for flags in ["--rtlib=compiler-rt", "--rtlib=compiler-rt --unwindlib=none -static"] {
+        assert_links(&format!("$CC {flags} main.c table.c -o prog"), BOTH);
+    }
+    for flags in ["-nostartfiles", "-nostdlib -lc"] {
+        let library = format!("$CC -shared -fPIC -Wl,-z,defs table.c {flags} -o libtable.so");
+        assert_links(&format!("{library}; $PLAIN main.c ./libtable.so -o prog"), LIBRARY_ONLY);
+    }
+}

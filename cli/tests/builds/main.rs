@@ -4,6 +4,7 @@ mod build_systems;
 mod cache;
 mod code_generation;
 mod linking;
+mod optimizer;
 mod probes;
 mod sanitizers;
 mod selection;

@@ -58,6 +58,57 @@ fn lists_choose_functions_files_and_lines_and_leave_ids_alone() {
 }
 
 #[test]
+fn system_headers_are_known_wherever_their_folder_is_named() {
+    let project = project();
+    project.write("flags", "-isystem 'vendor'\r\n");
+    project.write("nested", "@flags");
+    project.write("clang.cfg", "# ours\n-isystem vendor\n");
+    // So long a command line reaches clang's front end in a response file.
+    project.write("long", format!("{} @flags", "-Iabsent/absent/absent/absent ".repeat(6000)));
+    let has_helper = |flags: &str| {
+        project.run(&format!("cc {flags} -c src/parser.c"));
+        project.run("cc parser.o -o prog");
+        sites(&project, "prog").iter().any(|site| site["function"] == "helper")
+    };
+    assert!(has_helper("-Ivendor"));
+    for flags in ["@nested", "@long", "--config=./clang.cfg", "-Wp,-isystem,vendor"] {
+        assert!(!has_helper(flags), "{flags}");
+    }
+}
+
+#[test]
+fn a_cxx_function_is_named_with_its_class_and_chosen_with_or_without() {
+    let project = Project::new();
+    project.write(
+        "stack.cpp",
+        "namespace outer { template <class T> struct Stack {
+            bool full(T n) { return n > 1; }
+            int operator[](int at) { return at > 2; }
+        }; }
+        int main(int n, char **) { outer::Stack<int> s; return s.full(n) + s[n]; }",
+    );
+    for list in ["fun:full\nfun:operator[]", "fun:Stack::full()\nfun:Stack::operator[]"] {
+        project.write("list", list);
+        succeed(project.culprit("c++ stack.cpp -o prog").env("CULPRIT_ONLY", "list"));
+        let mut names: Vec<_> =
+            sites(&project, "prog").iter().map(|it| it["function"].clone()).collect();
+        names.dedup();
+        assert_eq!(names, ["Stack::full", "Stack::operator[]"], "{list}");
+    }
+}
+
+#[test]
+fn a_renamed_folder_is_still_read_for_checksums() {
+    let project = project();
+    let root = project.root().display();
+    project
+        .run(&format!("cc -gdwarf-4 -ffile-prefix-map={root}=/built -Ivendor {root}/src/parser.c"));
+    let units = culprit_store::Modules::of_binary(&project.path("a.out")).unwrap().units();
+    let files = &units.values().next().unwrap().files;
+    assert!(files.len() == 2 && files.iter().all(|file| file.checksum.is_some()), "{files:?}");
+}
+
+#[test]
 fn kinds_choose_sites() {
     let chosen = built_with(&project(), "CULPRIT_KINDS", "null, return");
     assert_eq!(

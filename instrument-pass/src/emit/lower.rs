@@ -29,8 +29,10 @@ struct Lowerer<'a, 'm> {
 
 /// A function's copy of the clock. Probes store the clock but do not load it, since each would then
 /// wait for the one before. Only a call can advance it otherwise.
-#[derive(Clone, Copy)]
-struct Now<'m>(Value<'m>);
+struct Now<'m> {
+    local: Value<'m>,
+    readings: Vec<Value<'m>>,
+}
 
 pub fn lower(module: &Module) {
     let declared = Probe::ALL
@@ -78,7 +80,7 @@ impl<'m> Lowerer<'_, 'm> {
         let now = is_timed.then(|| self.keep_time(function, calls));
         for (call, probe) in probes.iter().copied() {
             self.builder.before(call);
-            match (probe, now) {
+            match (probe, &now) {
                 (Probe::Outcome, Some(now)) => call.replace_uses(self.outcome(call, now)),
                 (Probe::Value { signed }, Some(now)) => {
                     call.replace_uses(self.value(call, signed, now))
@@ -106,7 +108,12 @@ impl<'m> Lowerer<'_, 'm> {
         // SAFETY: the caller vouches for the handles.
         unsafe {
             probes.into_iter().for_each(|(call, _)| self.builder.erase(call));
-            now.into_iter().for_each(|Now(local)| self.builder.promote(local));
+            if let Some(Now { local, readings }) = now {
+                self.builder.promote(local);
+                // One that nothing needs would still keep the call before it from being a tail call.
+                let unused = readings.into_iter().filter(|it| it.users().next().is_none());
+                unused.for_each(|reading| self.builder.erase(reading));
+            }
         }
     }
 
@@ -120,13 +127,15 @@ impl<'m> Lowerer<'_, 'm> {
             resumptions.extend(call.successors().filter_map(|target| target.first_code()));
         }
         builder.before(start);
-        let now = builder.local(module.word_type());
-        for next in resumptions {
+        let local = builder.local(module.word_type());
+        let read_before = |next| {
             builder.before(next);
             let clock = builder.offset(table::header(module), module.word(CLOCK as u64));
-            builder.store(now, builder.load(module.word_type(), clock));
-        }
-        Now(now)
+            let reading = builder.load(module.word_type(), clock);
+            builder.store(local, reading);
+            reading
+        };
+        Now { local, readings: resumptions.into_iter().map(read_before).collect() }
     }
 
     /// [`culprit_format::light`] describes this code, which the runtime must be able to recognize.
@@ -148,7 +157,7 @@ impl<'m> Lowerer<'_, 'm> {
         self.builder.assembly(code, &format!("*m,{CLOBBERS}"), None, &[flag]);
     }
 
-    fn outcome(&self, call: Value<'m>, now: Now<'m>) -> Value<'m> {
+    fn outcome(&self, call: Value<'m>, now: &Now<'m>) -> Value<'m> {
         let (builder, module) = (&self.builder, self.module);
         let bytes = builder.multiply(call.operand(1), module.word(size_of::<Cell>() as u64));
         let last = self.field(builder.offset(call.operand(0), bytes), offset_of!(Cell, last));
@@ -161,7 +170,7 @@ impl<'m> Lowerer<'_, 'm> {
         builder.resize(flip, module.bool_type(), false)
     }
 
-    fn value(&self, call: Value<'m>, signed: bool, now: Now<'m>) -> Value<'m> {
+    fn value(&self, call: Value<'m>, signed: bool, now: &Now<'m>) -> Value<'m> {
         let fields = [
             offset_of!(Range, times.last),
             offset_of!(Range, greatest),
@@ -191,18 +200,18 @@ impl<'m> Lowerer<'_, 'm> {
         &self,
         code: String,
         constraints: &str,
-        Now(now): Now<'m>,
+        now: &Now<'m>,
         operands: &[Value<'m>],
     ) -> Value<'m> {
         let (builder, word) = (&self.builder, self.module.word_type());
-        let operands = [&[builder.load(word, now)], operands].concat();
+        let operands = [&[builder.load(word, now.local)], operands].concat();
         let results = builder.assembly(
             code,
             &format!("{constraints},{CLOBBERS}"),
             Some(self.module.pair_type(word)),
             &operands,
         );
-        builder.store(now, builder.result(results, 0));
+        builder.store(now.local, builder.result(results, 0));
         builder.result(results, 1)
     }
 

@@ -1,13 +1,13 @@
 //! Emits the instructions of probes, each marked so that sanitizers leave it alone.
 
 use culprit_format::sites::Relation;
-use inkwell::IntPredicate;
 use inkwell::attributes::AttributeLoc;
 use inkwell::basic_block::BasicBlock;
 use inkwell::builder::BuilderError;
 use inkwell::values::{
     AsValueRef, BasicMetadataValueEnum, InstructionValue, IntValue, PointerValue,
 };
+use inkwell::{AtomicOrdering, AtomicRMWBinOp, IntPredicate};
 use llvm_sys::core::*;
 
 use super::function::attribute_kind;
@@ -65,6 +65,24 @@ impl<'a, 'm> Builder<'a, 'm> {
         let block = self.module.context().prepend_basic_block(basic_block(next), "");
         self.inner.position_at_end(block);
         Block::new(block.as_mut_ptr())
+    }
+
+    /// What follows goes into a new block, laid out last.
+    pub fn end_with_block(&self, function: Function<'m>) -> Block<'m> {
+        let block = self.module.context().append_basic_block(function.inkwell(), "");
+        self.inner.position_at_end(block);
+        Block::new(block.as_mut_ptr())
+    }
+
+    /// The copy is the program's code, which sanitizers check.
+    pub fn copy(&self, original: Value<'m>) -> Value<'m> {
+        assert!(original.is_instruction(), "not an instruction");
+        // SAFETY: it is an instruction, and its copy is in no block yet.
+        unsafe {
+            let copy = LLVMInstructionClone(original.0);
+            LLVMInsertIntoBuilder(self.inner.as_mut_ptr(), copy);
+            Value::new(copy)
+        }
     }
 
     fn built(&self, result: Result<impl AsValueRef, BuilderError>) -> Value<'m> {
@@ -145,6 +163,19 @@ impl<'a, 'm> Builder<'a, 'm> {
 
     pub fn load(&self, of: Type<'m>, address: Value<'m>) -> Value<'m> {
         self.built(self.inner.build_load(of.basic(), pointer(address), ""))
+    }
+
+    /// Reads an integer that other threads may be changing.
+    pub fn load_shared(&self, of: Type<'m>, address: Value<'m>) -> Value<'m> {
+        let load = self.load(of, address);
+        // SAFETY: it is a load.
+        unsafe { LLVMSetOrdering(load.0, AtomicOrdering::Monotonic.into()) };
+        load
+    }
+
+    pub fn add_shared(&self, address: Value<'m>, amount: Value<'m>) {
+        let (add, order) = (AtomicRMWBinOp::Add, AtomicOrdering::Monotonic);
+        self.built(self.inner.build_atomicrmw(add, pointer(address), integer(amount), order));
     }
 
     pub fn store(&self, address: Value<'m>, value: Value<'m>) {

@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 use std::marker::PhantomData;
 use std::mem::MaybeUninit;
+use std::path::{Path, PathBuf};
 
 use llvm_sys::prelude::LLVMMetadataRef;
 
@@ -51,6 +52,10 @@ impl<'m> DebugFile<'m> {
 
     pub fn directory(self) -> Cow<'m, str> {
         metadata_string(self.facts().directory)
+    }
+
+    pub fn path(self) -> PathBuf {
+        Path::new(&*self.directory()).join(&*self.name())
     }
 
     pub fn md5(self) -> Option<[u8; 16]> {
@@ -107,6 +112,11 @@ impl<'m> DebugNode<'m> {
 
     pub fn is_static_member(&self) -> bool {
         self.facts.is_static
+    }
+
+    /// Whether it is an `enum class`.
+    pub fn is_scoped(&self) -> bool {
+        self.facts.is_scoped
     }
 
     /// Where a variable or function is declared.

@@ -2,7 +2,7 @@
 
 use llvm_sys::core::*;
 use llvm_sys::prelude::{LLVMMetadataRef, LLVMValueRef};
-use llvm_sys::{LLVMAttributeFunctionIndex, LLVMLinkage};
+use llvm_sys::{LLVMAttributeFunctionIndex, LLVMAttributeReturnIndex, LLVMLinkage};
 
 use super::debug::DebugNode;
 use super::handle::{Block, Function, Value, linked_list};
@@ -121,5 +121,42 @@ impl<'m> Block<'m> {
     pub fn terminator(self) -> Value<'m> {
         // SAFETY: the block is live.
         Value::new(unsafe { LLVMGetLastInstruction(self.0) })
+    }
+}
+
+impl<'m> Value<'m> {
+    /// The function that an instruction or a parameter belongs to.
+    pub fn function(self) -> Option<Function<'m>> {
+        // SAFETY: each getter follows the test of its class.
+        let raw = unsafe {
+            match self.block() {
+                Some(block) => LLVMGetBasicBlockParent(block.0),
+                None => self.is_a(LLVMIsAArgument).then(|| LLVMGetParamParent(self.0))?,
+            }
+        };
+        Some(Function(Value::new(raw)))
+    }
+
+    /// This instruction, or if nothing may come before it, the first that something may.
+    pub fn insertion_point(self) -> Self {
+        let is_pinned = self.is_a(LLVMIsAPHINode) || self.is_a(LLVMIsALandingPadInst);
+        self.block().filter(|_| is_pinned).and_then(Block::first_code).unwrap_or(self)
+    }
+
+    /// Whether a call gives an argument one of LLVM's own attributes, such as `sret`.
+    pub fn passes_with(self, argument: u32, attribute: &str) -> bool {
+        self.has_call_attribute(argument + 1, attribute)
+    }
+
+    pub fn returns_with(self, attribute: &str) -> bool {
+        self.has_call_attribute(LLVMAttributeReturnIndex, attribute)
+    }
+
+    fn has_call_attribute(self, slot: u32, name: &str) -> bool {
+        let is_call = self.is_a(LLVMIsACallInst) || self.is_a(LLVMIsAInvokeInst);
+        // SAFETY: it is a call.
+        is_call
+            && !unsafe { LLVMGetCallSiteEnumAttribute(self.0, slot, attribute_kind(name)) }
+                .is_null()
     }
 }

@@ -69,7 +69,7 @@ impl<'m> Module<'m> {
         Self { inner: ManuallyDrop::new(unsafe { inkwell::module::Module::new(raw) }) }
     }
 
-    fn raw(&self) -> LLVMModuleRef {
+    pub(super) fn raw(&self) -> LLVMModuleRef {
         self.inner.as_mut_ptr()
     }
 
@@ -104,6 +104,16 @@ impl<'m> Module<'m> {
     pub fn main_file(&self) -> Option<DebugFile<'m>> {
         // SAFETY: the module is live.
         DebugFile::present(unsafe { shim::culprit_main_file(self.raw()) })
+    }
+
+    pub fn is_optimized(&self) -> bool {
+        // SAFETY: the module is live.
+        unsafe { shim::culprit_is_optimized(self.raw()) }
+    }
+
+    pub fn is_cxx(&self) -> bool {
+        // SAFETY: the module is live.
+        unsafe { shim::culprit_is_cxx(self.raw()) }
     }
 
     pub fn debug_types(&self) -> impl Iterator<Item = DebugNode<'m>> {
@@ -245,6 +255,14 @@ impl<'m> Module<'m> {
         global.set_linkage(Linkage::Private);
         global.set_unnamed_addr(true);
         global.set_constant(true);
+        wrap(global)
+    }
+
+    /// A variable of this object's own, which is dropped if unused.
+    pub fn variable(&self, name: &str, initial: Value<'m>) -> Value<'m> {
+        let global = self.inner.add_global(initial.basic().get_type(), None, name);
+        global.set_initializer(&initial.basic());
+        global.set_linkage(Linkage::Private);
         wrap(global)
     }
 

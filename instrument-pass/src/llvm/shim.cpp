@@ -1,6 +1,7 @@
 // What LLVM's C API cannot do: registering passes, reading debug information, splitting blocks.
 // The logic stays in Rust. shim.rs declares the other side of each function.
 
+#include <llvm/BinaryFormat/Dwarf.h>
 #include <llvm/IR/DebugInfo.h>
 #include <llvm/IR/Dominators.h>
 #include <llvm/IR/InstIterator.h>
@@ -8,6 +9,7 @@
 #include <llvm/IR/Module.h>
 #include <llvm/IR/Verifier.h>
 #include <llvm/Passes/PassBuilder.h>
+#include <llvm/Support/CommandLine.h>
 #include <llvm/Transforms/Utils/BasicBlockUtils.h>
 #include <llvm/Transforms/Utils/ModuleUtils.h>
 #include <llvm/Transforms/Utils/PromoteMemToReg.h>
@@ -65,6 +67,7 @@ struct NodeFacts {
   uint32_t Elements = 0;
   bool Artificial = false;
   bool Static = false;
+  bool Scoped = false;
 };
 
 struct FileFacts {
@@ -98,6 +101,7 @@ void culprit_describe_node(const DINode *Node, NodeFacts *Out) {
     Facts.Bits = Type->getSizeInBits();
     Facts.Offset = Type->getOffsetInBits();
     Facts.Static = Type->isStaticMember();
+    Facts.Scoped = Type->getFlags() & DINode::FlagEnumClass;
   }
   if (auto *Basic = dyn_cast<DIBasicType>(Node)) {
     Facts.Encoding = Basic->getEncoding();
@@ -145,6 +149,30 @@ void culprit_describe_file(const DIFile *File, FileFacts *Out) {
 const DIFile *culprit_main_file(const Module *M) {
   auto Units = M->debug_compile_units();
   return Units.empty() ? nullptr : (*Units.begin())->getFile();
+}
+
+bool culprit_is_optimized(const Module *M) {
+  return any_of(M->debug_compile_units(), [](auto *Unit) { return Unit->isOptimized(); });
+}
+
+bool culprit_is_cxx(const Module *M) {
+  return any_of(M->debug_compile_units(), [](auto *Unit) {
+#if LLVM_VERSION_MAJOR >= 22
+    unsigned Language = Unit->getSourceLanguage().getUnversionedName();
+#else
+    unsigned Language = Unit->getSourceLanguage();
+#endif
+    return dwarf::isCPlusPlus(static_cast<dwarf::SourceLanguage>(Language));
+  });
+}
+
+void culprit_each_argument(const char *ResponseFile, void *Sink, void (*Visit)(void *, Text)) {
+  BumpPtrAllocator Strings;
+  SmallVector<const char *> Arguments{ResponseFile};
+  cl::ExpansionContext Expansion(Strings, cl::TokenizeGNUCommandLine);
+  consumeError(Expansion.expandResponseFiles(Arguments));
+  for (const char *Argument : Arguments)
+    Visit(Sink, text(Argument));
 }
 
 const DIFile *culprit_location(const Instruction *I, uint32_t *Line, uint32_t *Column) {
@@ -198,6 +226,11 @@ void culprit_keep_only_line_tables(Module *M) {
   for (Function &F : *M)
     at::deleteAll(&F);
   stripNonLineTableDebugInfo(*M);
+  // With only its own name, a method's stack frame would not tell its class.
+  for (Function &F : *M)
+    if (DISubprogram *Described = F.getSubprogram())
+      if (Described->isDistinct() && F.getName().starts_with("_Z"))
+        Described->replaceLinkageName(MDString::get(M->getContext(), F.getName()));
 }
 
 const Value *culprit_case_value(const SwitchInst *Switch, uint32_t Index) {

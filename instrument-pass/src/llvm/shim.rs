@@ -1,6 +1,6 @@
 //! The functions of `shim.cpp`, and the few of LLVM's own whose enums grow between versions.
 
-use std::ffi::{c_char, c_void};
+use std::ffi::{OsString, c_char, c_void};
 
 use llvm_sys::prelude::{LLVMMetadataRef, LLVMModuleRef, LLVMValueRef};
 
@@ -26,6 +26,7 @@ pub struct NodeFacts {
     pub elements: u32,
     pub artificial: bool,
     pub is_static: bool,
+    pub is_scoped: bool,
 }
 
 #[repr(C)]
@@ -50,6 +51,13 @@ unsafe extern "C" {
     pub fn culprit_node_element(node: LLVMMetadataRef, index: u32) -> LLVMMetadataRef;
     pub fn culprit_describe_file(file: LLVMMetadataRef, facts: *mut FileFacts);
     pub fn culprit_main_file(module: LLVMModuleRef) -> LLVMMetadataRef;
+    pub fn culprit_is_optimized(module: LLVMModuleRef) -> bool;
+    pub fn culprit_is_cxx(module: LLVMModuleRef) -> bool;
+    pub fn culprit_each_argument(
+        response_file: *const c_char,
+        sink: &mut Vec<OsString>,
+        visit: unsafe extern "C" fn(&mut Vec<OsString>, Text),
+    );
     pub fn culprit_location(of: LLVMValueRef, line: &mut u32, column: &mut u32) -> LLVMMetadataRef;
     pub fn culprit_global_node(global: LLVMValueRef) -> LLVMMetadataRef;
     pub fn culprit_each_variable(

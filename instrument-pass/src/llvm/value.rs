@@ -93,6 +93,26 @@ impl<'m> Value<'m> {
         }
     }
 
+    /// The instructions that name a global, directly or within a constant expression.
+    pub fn instructions_using(self) -> Vec<Self> {
+        let (mut found, mut pending) = (Vec::new(), vec![self]);
+        while let Some(value) = pending.pop() {
+            // SAFETY: globals and constant expressions keep lists of uses, each of which has a user.
+            let users = unsafe {
+                linked_list(LLVMGetFirstUse(value.0), |item| LLVMGetNextUse(item))
+                    .map(|item| Self::new(LLVMGetUser(item)))
+            };
+            for user in users {
+                if user.is_instruction() {
+                    found.push(user);
+                } else if user.is_a(LLVMIsAConstantExpr) {
+                    pending.push(user);
+                }
+            }
+        }
+        found
+    }
+
     pub fn block(self) -> Option<Block<'m>> {
         // SAFETY: it is an instruction.
         self.is_instruction().then(|| Block::new(unsafe { LLVMGetInstructionParent(self.0) }))
@@ -124,6 +144,16 @@ impl<'m> Value<'m> {
     pub fn debug_node(self) -> Option<DebugNode<'m>> {
         // SAFETY: the shim takes any live value.
         DebugNode::present(unsafe { shim::culprit_global_node(self.0) })
+    }
+
+    /// The function that it calls by name.
+    pub fn callee(self) -> Option<Function<'m>> {
+        let Operation::Call { callee } = self.operation() else { return None };
+        callee.as_function()
+    }
+
+    pub fn is_assembly(self) -> bool {
+        matches!(self.operation(), Operation::Call { callee } if callee.is_a(LLVMIsAInlineAsm))
     }
 
     /// A call's arguments.
@@ -197,6 +227,15 @@ impl<'m> Value<'m> {
         for index in (0..self.operand_count()).filter(|index| self.operand(*index) == old) {
             // SAFETY: the operand exists and keeps its type.
             unsafe { LLVMSetOperand(self.0, index, new.0) };
+        }
+    }
+
+    /// Brings a copy of an instruction up to date.
+    pub fn take_operands_of(self, original: Self) {
+        for (operand, index) in original.operands().zip(0..) {
+            assert!(self.operand(index).type_of() == operand.type_of(), "not a copy");
+            // SAFETY: the operand exists and keeps its type.
+            unsafe { LLVMSetOperand(self.0, index, operand.0) };
         }
     }
 

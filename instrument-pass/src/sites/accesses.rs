@@ -6,7 +6,7 @@ use super::candidate::{Candidate, Operand, Watch, before_checks};
 use crate::flow::Node;
 use crate::libc;
 use crate::llvm::{Cast, Layout, Operation, Operator, Value};
-use crate::source::{Source, Text};
+use crate::source::{Expression, Source, Text};
 
 /// Finds each pointer's first dereference along a path with no joins. Later ones cannot be null.
 pub struct Dereferences<'a, 'm> {
@@ -64,16 +64,15 @@ impl<'a, 'm> Dereferences<'a, 'm> {
         if !may_be_null(pointer) {
             return None;
         }
-        let (location, text) = (subject.of.location()?, self.source.expression(pointer).text);
+        let (location, named) = (subject.of.location()?, self.source.expression(pointer));
+        let (shape, text) = (null_test(self.source, &named)?, named.text);
         let local = match pointer.operation() {
             Operation::Load { address } if self.source.definitions.stores_to(address).is_some() => {
                 Some(address)
             }
             _ => None,
         };
-        if text.is_unknown()
-            || self.followed.iter().any(|seen| seen.text == text && seen.local == local)
-        {
+        if self.followed.iter().any(|seen| seen.text == text && seen.local == local) {
             return None;
         }
         // Two calls, or two expressions that were cut short, may read alike and still differ.
@@ -86,7 +85,7 @@ impl<'a, 'm> Dereferences<'a, 'm> {
             location,
             kind: Kind::Null,
             role: Role::Dereference,
-            shape: null_test(&text),
+            shape,
             before,
             watch: Watch::Zero(pointer),
         })
@@ -119,14 +118,21 @@ pub fn may_be_null(pointer: Value) -> bool {
         pointer.operation(),
         Operation::Load { .. } | Operation::Call { .. } | Operation::Phi | Operation::Select { .. }
     );
-    is_computed && pointer.is_pointer() && !pointer.is_library_data()
+    let is_compilers = pointer.is_virtual_table()
+        || pointer.is_virtual_table_entry()
+        || pointer.follows_iterator();
+    is_computed && pointer.is_pointer() && !pointer.is_library_data() && !is_compilers
 }
 
-pub fn null_test(pointer: &Text) -> Shape {
-    Shape::Test(Test::Relation {
-        left: pointer.compared(),
-        relation: Relation::Equal,
-        right: "NULL".to_owned(),
+/// `None` for a pointer that has no name, or that the user does not know to be one.
+pub fn null_test(source: &Source, pointer: &Expression) -> Option<Shape> {
+    let is_closure = source.is_cxx
+        && pointer.text.as_str() == "this"
+        && pointer.ctype.and_then(|it| it.pointee()).is_some_and(|class| class.name().is_empty());
+    let is_written = !pointer.text.is_unknown() && pointer.text.referent().is_none() && !is_closure;
+    is_written.then(|| {
+        let (left, right) = (pointer.text.compared(), source.null().to_string());
+        Shape::Test(Test::Relation { left, relation: Relation::Equal, right })
     })
 }
 

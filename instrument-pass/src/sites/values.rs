@@ -5,7 +5,6 @@ use culprit_format::sites::{Kind, Profile, Relation, Role, Shape, Test};
 
 use super::accesses::{index_of, may_be_null, null_test, unpromoted};
 use super::candidate::{Candidate, Operand, Watch, before_checks};
-use crate::libc;
 use crate::llvm::{Cast, Layout, Location, Operation, Value};
 use crate::source::{Class, Expression, Source};
 
@@ -17,8 +16,7 @@ pub fn result<'m>(
     if !call.is_real_call() || !(call.is_pointer() || call.bits().is_some_and(|bits| bits <= 64)) {
         return None;
     }
-    let is_copy =
-        source.callee_name(call).is_some_and(|name| libc::memory_operands(&name).is_some());
+    let is_copy = source.memory_operands(call).is_some();
     // Shipped code may rely on tail calls, which a probe after the call would prevent.
     let is_tail =
         profile == Profile::Light && call.users().any(|user| source.returned(user).is_some());
@@ -27,11 +25,20 @@ pub fn result<'m>(
         return None;
     }
 
-    let (left, right) = (result.text.to_string(), "0".to_owned());
+    // In C++ most conditions are calls, and each has a site as that.
+    let is_tested = |user: Value| {
+        matches!(user.operation(), Operation::Branch { .. }) || user.bits() == Some(1)
+    };
+    if source.is_cxx && call.bits() == Some(1) && call.users().any(is_tested) {
+        return None;
+    }
+
+    let (left, right) = (result.text.compared(), "0".to_owned());
     let (shape, watch) = if call.is_pointer() {
-        (null_test(&result.text), Watch::Zero(call))
+        (null_test(source, &result).filter(|_| may_be_null(call))?, Watch::Zero(call))
     } else if call.bits() == Some(1) {
-        (Shape::Test(Test::Truth { holds: format!("!{left}"), fails: left }), Watch::Zero(call))
+        let (holds, fails) = (result.text.prefixed("!").to_string(), result.text.to_string());
+        (Shape::Test(Test::Truth { holds, fails }), Watch::Zero(call))
     } else if result.unsigned || is_zero_extended(call) {
         (Shape::Test(Test::Relation { left, relation: Relation::Equal, right }), Watch::Zero(call))
     } else {
@@ -87,8 +94,7 @@ pub fn index<'m>(source: &Source<'_, 'm>, address: Value<'m>) -> Option<Candidat
 /// What is passed for `...` is left out: it is nearly always something to print.
 pub fn arguments<'m>(source: &Source<'_, 'm>, call: Value<'m>) -> Vec<Candidate<'m>> {
     let Operation::Call { callee } = call.operation() else { return vec![] };
-    let is_copy =
-        source.callee_name(call).is_some_and(|name| libc::memory_operands(&name).is_some());
+    let is_copy = source.memory_operands(call).is_some();
     let is_assembly = matches!(callee.operation(), Operation::Other);
     if is_assembly || !(is_copy || call.is_real_call()) {
         return vec![];
@@ -125,7 +131,7 @@ pub fn assignment<'m>(source: &Source<'_, 'm>, store: Value<'m>) -> Option<Candi
         return None;
     }
     if value.is_pointer() {
-        return nullness(Role::Assignment, location, store, &target);
+        return nullness(source, Role::Assignment, location, store, &target);
     }
     let signed = !if target.ctype.is_some() { target.unsigned } else { assigned.unsigned };
     let target = Expression { is_address: target.is_address || assigned.is_address, ..target };
@@ -140,7 +146,7 @@ pub fn returned<'m>(source: &Source<'_, 'm>, statement: Value<'m>) -> Option<Can
     }
     if value.is_pointer() {
         // The call's own site says the same.
-        return nullness(Role::Returned, location, statement, &expression)
+        return nullness(source, Role::Returned, location, statement, &expression)
             .filter(|_| !value.is_real_call());
     }
     let declared = source.result_type();
@@ -156,18 +162,20 @@ pub fn returned<'m>(source: &Source<'_, 'm>, statement: Value<'m>) -> Option<Can
 
 /// Whether the pointer that `user` stores or returns is null.
 fn nullness<'m>(
+    source: &Source<'_, 'm>,
     role: Role,
     location: Location<'m>,
     user: Value<'m>,
     named: &Expression<'m>,
 ) -> Option<Candidate<'m>> {
     let pointer = user.operand(0);
-    (may_be_null(pointer.unwrapped()) && !named.text.is_unknown()).then(|| Candidate {
+    let shape = null_test(source, named).filter(|_| !pointer.is_this())?;
+    may_be_null(pointer.unwrapped()).then(|| Candidate {
         subject: Operand::whole(user),
         location,
         kind: Kind::Null,
         role,
-        shape: null_test(&named.text),
+        shape,
         before: user,
         watch: Watch::Zero(pointer),
     })

@@ -72,7 +72,11 @@ pub struct Member<'m> {
 }
 
 /// The records of a unit by name, for where a cast or an `extern` hides the type.
-pub struct Records<'m>(FxHashMap<Cow<'m, str>, Vec<CType<'m>>>);
+pub struct Records<'m> {
+    by_name: FxHashMap<Cow<'m, str>, Vec<CType<'m>>>,
+    /// `char *`, for the elements of `std::string`, which no unit describes.
+    pub text_pointer: Option<CType<'m>>,
+}
 
 impl<'m> CType<'m> {
     /// `None` for `void`.
@@ -127,12 +131,15 @@ impl<'m> CType<'m> {
         self.class() == Class::Character && self.node.name() == "char"
     }
 
-    /// A record's tag or typedef name. Empty if it has neither.
+    /// A record's tag or typedef name, without template arguments. Empty if it has neither.
     pub fn name(&self) -> Cow<'m, str> {
-        Some(self.node.name())
-            .filter(|tag| !tag.is_empty())
-            .or_else(|| Some(self.alias?.name()))
-            .unwrap_or_default()
+        let tag = Some(self.node.name()).filter(|tag| !tag.is_empty());
+        let name = tag.or_else(|| Some(self.alias?.name())).unwrap_or_default();
+        name.split_once('<').map(|(template, _)| template.to_owned()).map_or(name, Cow::Owned)
+    }
+
+    pub fn is_reference(&self) -> bool {
+        matches!(self.node.tag(), dwarf::REFERENCE | dwarf::RVALUE_REFERENCE)
     }
 
     /// 0 if the size is not fixed.
@@ -207,25 +214,33 @@ impl<'m> CType<'m> {
     pub fn enumerator(&self, number: i64) -> Option<Cow<'m, str>> {
         let mask = u64::MAX >> (64 - self.bits().clamp(1, 64));
         let enumerators = (self.class() == Class::Enum).then(|| self.node.elements());
-        enumerators?
-            .find(|each| (each.number() ^ number) as u64 & mask == 0)
-            .map(|each| each.name())
+        enumerators?.find(|each| (each.number() ^ number) as u64 & mask == 0).map(|each| match self
+            .node
+            .is_scoped()
+        {
+            true => format!("{}::{}", self.node.name(), each.name()).into(),
+            false => each.name(),
+        })
     }
 }
 
 impl<'m> Records<'m> {
     pub fn new(module: &Module<'m>) -> Self {
         let mut records = FxHashMap::<_, Vec<_>>::default();
+        let mut text_pointer = None;
         for ctype in module.debug_types().filter_map(CType::new) {
+            if ctype.pointee().is_some_and(|target| target.is_text()) {
+                text_pointer = Some(ctype);
+            }
             if ctype.class() == Class::Record && ctype.bits() > 0 && !ctype.name().is_empty() {
                 records.entry(ctype.name()).or_default().push(ctype);
             }
         }
-        Self(records)
+        Self { by_name: records, text_pointer }
     }
 
     pub fn find(&self, name: &str, bits: u64) -> Option<CType<'m>> {
-        self.0.get(name)?.iter().find(|record| record.bits() == bits).copied()
+        self.by_name.get(name)?.iter().find(|record| record.bits() == bits).copied()
     }
 }
 

@@ -64,7 +64,11 @@ impl<'m> Expression<'m> {
 
 impl<'m> From<Object<'m>> for Expression<'m> {
     fn from(object: Object<'m>) -> Self {
-        Self::typed(object.text, object.ctype)
+        let is_reference = object.ctype.is_some_and(|ctype| ctype.is_reference());
+        Self::typed(
+            if is_reference { object.text.referred_to() } else { object.text },
+            object.ctype,
+        )
     }
 }
 
@@ -102,14 +106,17 @@ impl<'m> Source<'_, 'm> {
             }
             Operation::Integer(number) => Expression::plain(numeral(value, number, false)),
             Operation::Real(number) => Expression::plain(real_numeral(number)),
-            Operation::Null => Expression::plain(Text::atom("NULL")),
+            Operation::Null => Expression::plain(self.null()),
             Operation::Function => Expression::plain(Text::atom(function_name(value))),
             Operation::Global { .. } | Operation::Local { .. } | Operation::Offset { .. } => {
-                Expression::plain(self.object(value).address())
+                let object = self.object(value);
+                let address = object.address();
+                let may_bind = self.is_cxx && object.pointer.is_none() && address != object.text;
+                Expression::plain(if may_bind { object.text.referred_to() } else { address })
             }
             Operation::Load { address } if self.is_temporary(address) => self.temporary(address),
             Operation::Load { address } => {
-                self.table_lookup(address).unwrap_or_else(|| self.accessed(value).into())
+                self.table_lookup(address).unwrap_or_else(|| self.loaded(value))
             }
             Operation::Binary { operator, left, right } => {
                 self.binary(value, operator, left, right)
@@ -145,6 +152,13 @@ impl<'m> Source<'_, 'm> {
             Operation::Update { .. } => self.accessed(value).into(),
             _ => Expression::unknown(),
         }
+    }
+
+    fn loaded(&self, load: Value<'m>) -> Expression<'m> {
+        let loaded = Expression::from(self.accessed(load));
+        // A lambda keeps `this` in a member.
+        let is_this = self.is_cxx && matches!(loaded.text.as_str(), "this" | "__this");
+        if is_this { Expression { text: self.this(), ..loaded } } else { loaded }
     }
 
     /// A statement expression or an atomic passes its value through a local with no name.

@@ -1,10 +1,13 @@
 //! A function with its variables, which the other files describe the parts of.
 
+use std::cell::{Cell, RefCell};
+
 use rustc_hash::FxHashMap;
 
 use super::ctype::{CType, Records};
+use super::text::Text;
 use crate::flow::{Definitions, Flow};
-use crate::llvm::{DebugNode, Function, Module, Operation, Value};
+use crate::llvm::{DebugFile, DebugNode, Function, Location, Module, Operation, Value};
 
 /// Deeper than this, an expression reads `...`.
 const MAX_DEPTH: u32 = 24;
@@ -13,11 +16,14 @@ const MAX_DEPTH: u32 = 24;
 pub struct Source<'a, 'm> {
     pub module: &'a Module<'m>,
     pub function: Function<'m>,
+    pub is_cxx: bool,
     pub flow: Flow<'m>,
     pub definitions: Definitions<'m>,
     pub(super) records: &'a Records<'m>,
     variables: FxHashMap<Value<'m>, DebugNode<'m>>,
-    depth: std::cell::Cell<u32>,
+    depth: Cell<u32>,
+    /// The files that have been read.
+    texts: RefCell<FxHashMap<DebugFile<'m>, Vec<u8>>>,
 }
 
 impl<'a, 'm> Source<'a, 'm> {
@@ -26,7 +32,11 @@ impl<'a, 'm> Source<'a, 'm> {
         let is_users = |(_, variable): &(Value, DebugNode)| {
             !variable.name().is_empty() && !variable.name().starts_with("__")
         };
-        let variables = function.variables().filter(is_users).collect();
+        let is_cxx = module.is_cxx();
+        let home =
+            |address: Value<'m>| address.object_behind_slot().filter(|_| is_cxx).unwrap_or(address);
+        let variables = function.variables().filter(is_users);
+        let variables = variables.map(|(address, variable)| (home(address), variable)).collect();
         let flow = Flow::new(function);
         Self {
             module,
@@ -36,12 +46,37 @@ impl<'a, 'm> Source<'a, 'm> {
             records,
             variables,
             depth: 0.into(),
+            is_cxx,
+            texts: RefCell::default(),
         }
     }
 
     /// The variable or parameter that lives at an address.
     pub fn variable(&self, address: Value<'m>) -> Option<DebugNode<'m>> {
         self.variables.get(&address).copied()
+    }
+
+    pub fn null(&self) -> Text {
+        Text::atom(if self.is_cxx { "nullptr" } else { "NULL" })
+    }
+
+    pub(super) fn this(&self) -> Text {
+        let names = self.variables.values().map(|variable| variable.name().into_owned());
+        Text::this(names.filter(|name| name != "this").collect())
+    }
+
+    /// The source text from a location to the end of its line.
+    pub(super) fn spelling(&self, location: Location<'m>) -> Option<String> {
+        let read = || {
+            // Reading a pipe could block.
+            let paths = [location.file.path(), (*location.file.name()).into()];
+            paths.iter().find(|path| path.is_file()).and_then(|path| std::fs::read(path).ok())
+        };
+        let mut texts = self.texts.borrow_mut();
+        let text = texts.entry(location.file).or_insert_with(|| read().unwrap_or_default());
+        let line = text.split(|byte| *byte == b'\n').nth(location.line as usize - 1)?;
+        let rest = line.get((location.column as usize).checked_sub(1)?..)?;
+        Some(String::from_utf8_lossy(rest).into_owned())
     }
 
     pub fn parameter_index(&self, parameter: Value<'m>) -> Option<usize> {
@@ -80,7 +115,7 @@ impl<'a, 'm> Source<'a, 'm> {
     pub fn assignment_of(&self, value: Value<'m>) -> Option<Value<'m>> {
         let stores_it = |user: &Value<'m>| matches!(user.operation(), Operation::Store { value: stored, address } if stored == value && !self.is_temporary(address));
         let users = || value.users().filter(|user| !user.is_instrumentation());
-        users().nth(1).filter(|_| value.is_instruction())?;
+        users().nth(1).filter(|_| value.is_instruction() && !value.is_this())?;
         users().filter(stores_it).min_by_key(|store| self.flow.order(*store))
     }
 

@@ -1,22 +1,19 @@
 //! The names that people know functions by.
 
-use cpp_demangle::{DemangleOptions, Symbol};
+use culprit_format::sites::short_cxx_name;
 
 use crate::libc;
 use crate::llvm::Value;
 
+/// As the site table has it: `parse`, or in C++ `Parser::parse`.
 pub fn function_name(function: Value) -> String {
     let symbol = function.name();
-    let demangled = || {
-        let options = DemangleOptions::new().no_params().no_return_type();
-        let name = Symbol::new(symbol.as_bytes()).ok()?.demangle_with_options(&options).ok()?;
-        let unqualified =
-            name[..name.find('<').unwrap_or(name.len())].rfind("::").map_or(0, |at| at + 2);
-        Some(name[unqualified..].to_owned())
-    };
-    symbol
-        .starts_with("_Z")
-        .then(demangled)
-        .flatten()
+    let described = || function.debug_node().filter(|_| symbol.starts_with("_Z"));
+    short_cxx_name(&symbol)
+        .or_else(|| Some(described()?.name().into_owned()))
         .unwrap_or_else(|| libc::written_name(&symbol).to_owned())
+}
+
+pub fn unqualified(name: &str) -> &str {
+    name.rsplit("::").next().unwrap_or(name)
 }

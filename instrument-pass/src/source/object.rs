@@ -3,6 +3,8 @@
 //! IR has no instruction for a union's member, a global's first field or a cast. So an object keeps
 //! the type that it is known to have, and is narrowed to the part that fits each use.
 
+use culprit_format::sites::short_cxx_name;
+
 use super::ctype::{CType, Class, Member, record_name};
 use super::function::Source;
 use super::text::Text;
@@ -58,7 +60,12 @@ impl<'m> Object<'m> {
     }
 
     fn behind(pointer: Text, ctype: Option<CType<'m>>) -> Self {
-        Self { pointer: Some(pointer.clone()), ..Self::new(pointer.prefixed("*"), ctype) }
+        match pointer.referent() {
+            Some(object) => Self::new(object.clone(), ctype),
+            None => {
+                Self { pointer: Some(pointer.clone()), ..Self::new(pointer.prefixed("*"), ctype) }
+            }
+        }
     }
 
     pub fn class(&self) -> Option<Class> {
@@ -80,7 +87,7 @@ impl<'m> Object<'m> {
 
     fn named_member(&self, owner: &str, name: &str, ctype: Option<CType<'m>>) -> Self {
         let text = match &self.pointer {
-            Some(pointer) => pointer.suffixed(format_args!("->{name}")),
+            Some(pointer) => pointer.arrow(name),
             None => self.text.suffixed(format_args!(".{name}")),
         };
         let owner = if owner.is_empty() {
@@ -210,7 +217,10 @@ impl<'m> Source<'_, 'm> {
         }
         match address.debug_node().filter(|variable| !variable.name().is_empty()) {
             Some(variable) => Object::new(Text::atom(variable.name()), CType::of(variable)),
-            None => Object::new(Text::atom(address.name()), self.record_type(contents)),
+            None => {
+                let name = short_cxx_name(&address.name()).unwrap_or_else(|| address.name().into());
+                Object::new(Text::atom(name), self.record_type(contents))
+            }
         }
     }
 
@@ -239,9 +249,14 @@ impl<'m> Source<'_, 'm> {
         let mut indices = address.operands().skip(1);
         let Some(first) = indices.next() else { return self.object(base) };
         let mut object = self.object(base);
-        let bytes = first.integer().filter(|bytes| {
-            *bytes >= 0 && address.is_constant() && self.module.bits_of(stride) == 8
-        });
+        // In C++ a base class other than the first is also reached by a number of bytes.
+        let is_within = address.is_constant()
+            || self.is_cxx
+                && object.class() == Some(Class::Record)
+                && stride.layout() != Layout::Struct;
+        let bytes = first
+            .integer()
+            .filter(|bytes| *bytes >= 0 && is_within && self.module.bits_of(stride) == 8);
         if let Some(bytes) = bytes {
             object.offset += 8 * bytes as u64;
             return object;

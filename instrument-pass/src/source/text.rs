@@ -34,11 +34,22 @@ pub enum Precedence {
 pub struct Text {
     text: String,
     precedence: u8,
+    pointer: Pointer,
+}
+
+/// The pointers that C++ follows without `*` or `->`.
+#[derive(Clone, PartialEq, Eq, Hash)]
+enum Pointer {
+    Written,
+    /// With what it refers to.
+    Reference(Box<Text>),
+    /// With the local names that hide a member's.
+    This(Vec<String>),
 }
 
 impl Text {
     fn new(text: String, precedence: Precedence) -> Self {
-        Self { text, precedence: precedence as u8 }
+        Self { text, precedence: precedence as u8, pointer: Pointer::Written }
     }
 
     /// A name or a literal.
@@ -51,6 +62,32 @@ impl Text {
 
     pub fn unknown() -> Self {
         Self::atom(ELLIPSIS)
+    }
+
+    pub fn this(hidden: Vec<String>) -> Self {
+        Self { pointer: Pointer::This(hidden), ..Self::atom("this") }
+    }
+
+    /// The address of this object, as a reference holds it.
+    pub fn referred_to(&self) -> Self {
+        Self { pointer: Pointer::Reference(self.clone().into()), ..self.prefixed("&") }
+    }
+
+    pub fn referent(&self) -> Option<&Self> {
+        match &self.pointer {
+            Pointer::Reference(object) => Some(object),
+            _ => None,
+        }
+    }
+
+    /// A member of what this points to.
+    pub fn arrow(&self, member: &str) -> Self {
+        match &self.pointer {
+            Pointer::This(hidden) if !hidden.iter().any(|name| name == member) => {
+                Self::atom(member)
+            }
+            _ => self.suffixed(format_args!("->{member}")),
+        }
     }
 
     pub fn is_unknown(&self) -> bool {

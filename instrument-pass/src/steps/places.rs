@@ -4,6 +4,7 @@
 //! | --- | --- |
 //! | `buffer.len` | that field of every `struct buffer` |
 //! | `verbose` | a global |
+//! | `count@/src/a.c` | a `static` variable of that unit |
 //! | `parse:token` | a local array, or a local whose address is taken |
 //! | `*buffer.data` | what the pointer in that place points to |
 //! | `*parse:#1` | what the function's second parameter points to |
@@ -80,10 +81,19 @@ impl<'a, 'm> Places<'a, 'm> {
         format!("{}:{name}", self.function)
     }
 
+    fn global(&self, address: Value<'m>) -> String {
+        let name = address.name();
+        match self.source.module.main_file().filter(|_| address.is_internal()) {
+            // A colon would make it a function's local.
+            Some(unit) => format!("{name}@{}", unit.path().display()).replace(':', "_"),
+            None => name.into_owned(),
+        }
+    }
+
     fn pointed_to(&self, root: Value<'m>) -> Vec<String> {
         match root.operation() {
             Operation::Global { .. } if root.constant_contents().is_none() => {
-                vec![root.name().into_owned()]
+                vec![self.global(root)]
             }
             Operation::Local { .. } => vec![self.local(root)],
             Operation::Parameter => self

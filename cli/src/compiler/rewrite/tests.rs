@@ -7,6 +7,7 @@ fn response_file(path: &Path) -> Option<Vec<u8>> {
     match path.to_str()? {
         "compile.rsp" => Some(b"-c \"my file.c\" @debug.rsp".into()),
         "debug.rsp" => Some(b"-g3".into()),
+        "linker.rsp" => Some(b"-r a.o b.o".into()),
         "loop.rsp" => Some(b"-E @loop.rsp".into()),
         _ => None,
     }
@@ -61,6 +62,7 @@ fn real_command_lines_get_what_they_need_and_no_more() {
         ("-fsyntax-only a.c", &[]),
         ("@compile.rsp", &[PROBES]),
         ("@loop.rsp", &[]),
+        ("-nostdlib -Wl,@linker.rsp", &[]),
     ];
     for (line, expected) in table {
         let command = rewritten(words(line));

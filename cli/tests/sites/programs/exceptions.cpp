@@ -3,7 +3,7 @@
 struct Guard {
     int depth;
     ~Guard() { std::puts("unwound"); }
-    bool deep() const { return depth > 2; } //: null this == NULL ; branch this->depth > 2
+    bool deep() const { return depth > 2; } //: null this == nullptr ; branch depth > 2
 };
 
 template <typename Number> Number checked(Number value) {
