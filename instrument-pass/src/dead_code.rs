@@ -27,7 +27,7 @@ pub fn excuse_dropped_symbols<'m>(module: &Module<'m>, plan: &Plan<'m>) {
         return;
     }
 
-    let (imports, inlines): (Vec<_>, Vec<_>) = module.rehearse(mark_uses, |plain| {
+    let (imports, inlines): (Vec<_>, Vec<_>) = module.rehearse(prepare, |plain| {
         let is_used = |name: &str| {
             let symbol = plain.function(name).map(Function::value).or_else(|| plain.global(name));
             symbol.is_some_and(|symbol| symbol.users().next().is_some())
@@ -54,6 +54,24 @@ fn imports<'m>(module: &Module<'m>) -> impl Iterator<Item = Value<'m>> {
 
 fn marker_of(symbol: &str) -> String {
     format!("culprit.reaches.{symbol}")
+}
+
+fn prepare(module: &Module) {
+    hide_what_is_known(module);
+    mark_uses(module);
+}
+
+/// `__builtin_constant_p` and `__builtin_object_size` may answer otherwise once there are probes.
+fn hide_what_is_known(module: &Module) {
+    let builder = Builder::new(module);
+    let asks = |call: &Value| call.calls_intrinsic(&["llvm.is.constant", "llvm.objectsize"]);
+    let calls: Vec<_> = module.functions().flat_map(Function::instructions).filter(asks).collect();
+    for call in calls {
+        let answer = module.declare("culprit.unknown", Some(module.word_type()), &[]);
+        answer.set_only_inaccessible_memory();
+        builder.before(call);
+        call.replace_uses(builder.resize(builder.call(answer, &[]), call.type_of(), false));
+    }
 }
 
 /// The optimizer also drops a load or a pure call whose result is unused. A probe would use it, so

@@ -1,7 +1,8 @@
-//! Finds the functions that compile only once the optimizer has folded a constant into assembly.
+//! Finds the functions that compile only once the optimizer has folded a value to a constant.
 //!
-//! In `asm("roll %1, %0" : "+r"(x) : "I"(n))`, `n` must become a number. No probe that can force a
-//! value may lie between that number and the assembly, however many calls pass it along.
+//! In `asm("roll %1, %0" : "+r"(x) : "I"(n))`, `n` must become a number, and likewise where an error
+//! stands in the way unless `__builtin_constant_p(n)`. No probe that can force a value may lie between
+//! that number and its use, however many calls pass it along.
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -27,6 +28,11 @@ impl<'m> Immediates<'m> {
         let mut pending = Vec::new();
         for call in module.functions().flat_map(Function::instructions) {
             pending.extend(call.immediate_arguments().filter(|_| has_probes(call)));
+            let is_error = call.callee().is_some_and(|callee| callee.has_setting("dontcall-error"));
+            if is_error && has_probes(call) {
+                let code = call.function().into_iter().flat_map(Function::instructions);
+                pending.extend(code.filter(|it| it.calls_intrinsic(&["llvm.is.constant"])));
+            }
         }
 
         let (mut found, mut seen) = (Self::default(), FxHashSet::default());

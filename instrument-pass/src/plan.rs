@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use culprit_format::sites::{self as table, Profile, Role, Site, TableError, Unit, short_cxx_name};
+use culprit_format::sites::{self as table, Profile, Role, Site, TableError, Unit};
 
 use crate::dictionary;
 use crate::error::attempt;
@@ -12,7 +12,7 @@ use crate::llvm::{DebugFile, Function, Location, Module};
 use crate::omissions;
 use crate::settings::Settings;
 use crate::sites::{self, Candidate, Identities};
-use crate::source::{Records, Source};
+use crate::source::{Records, Source, function_name};
 use crate::steps::{self, PlaceNames, Tables};
 use crate::tail_calls::{self, TailCalls};
 
@@ -123,7 +123,11 @@ impl<'m> Planner<'_, 'm> {
         let described = function.value().debug_node().filter(|_| function.is_defined())?;
         let (own_name, location) = (described.name().into_owned(), described.location()?);
         let symbol = function.value().name();
-        let name = short_cxx_name(&symbol).unwrap_or_else(|| own_name.clone());
+        let name = if symbol.starts_with("_Z") {
+            function_name(function.value())
+        } else {
+            own_name.clone()
+        };
         let is_users = !described.is_artificial() && !self.files.get(location.file).is_system;
         let is_skipped = self.settings.selection.skips(&[&name, &own_name, &symbol]);
         (is_users && !is_skipped).then_some(Subject { function, name, own_name, location })
@@ -151,7 +155,7 @@ impl<'m> Planner<'_, 'm> {
 
         let is_full = settings.profile == Profile::Full;
         let entry = is_full.then(|| Candidate::mark(Role::Entry, *location, source.flow.start()));
-        let mut identities = Identities::new(own_name);
+        let mut identities = Identities::new(name);
         let (mut ids, mut candidates) = (Vec::new(), Vec::new());
         for site in entry.into_iter().chain(sites::find(&source, settings.profile)) {
             let id = identities.next(&self.files.get(site.location.file).identity, &site);
@@ -227,7 +231,7 @@ impl<'m> Planner<'_, 'm> {
         } else if self.settings.profile == Profile::Full
             && self.immediates.are_computed_in(function)
         {
-            Some("it computes a constant that inline assembly needs the optimizer to fold")
+            Some("it computes a value that must fold to a constant, as for inline assembly")
         } else {
             None
         }

@@ -21,12 +21,16 @@ fn assert_alike(project: &Project, arguments: &str) {
 fn references_that_the_optimizer_drops_need_no_definition() {
     let project = project();
     project.write("cost.c", "int cost(int n) { return n; }");
-    quietly(&project, "clang -c cost.c; ar rcs libcost.a cost.o");
+    project.write("slow.c", "int slow_double(int n) { return n + n; }");
+    quietly(&project, "clang -c cost.c slow.c; ar rcs libcost.a cost.o slow.o");
     assert_alike(&project, "-O2 -Werror folding.c libcost.a");
 
     let listing = project.json("sites prog");
     let left_out = listing["without_probes"].as_array().unwrap().iter();
-    assert_eq!(left_out.map(|it| &it["function"]).collect::<Vec<_>>(), ["rotate", "rotate_more"]);
+    assert_eq!(
+        left_out.map(|it| &it["function"]).collect::<Vec<_>>(),
+        ["rotate", "rotate_more", "bit"]
+    );
     let has_site =
         |text| sites(&project, "prog").iter().any(|it| it["predicates"][0]["text"] == text);
     assert!(["have_gpu() != 0", "n > 8", "n < low"].into_iter().all(has_site));

@@ -47,6 +47,14 @@ impl<'m> Function<'m> {
                 .is_null()
     }
 
+    /// Whether it has an attribute of the form `"key"="value"`.
+    pub fn has_setting(self, key: &str) -> bool {
+        let (index, length) = (LLVMAttributeFunctionIndex, key.len() as u32);
+        // SAFETY: it is a function, and the pointer and length describe `key`.
+        !unsafe { LLVMGetStringAttributeAtIndex(self.raw(), index, key.as_ptr().cast(), length) }
+            .is_null()
+    }
+
     pub fn parameters(self) -> impl Iterator<Item = Value<'m>> {
         // SAFETY: it is a function, and the list holds its parameters.
         unsafe { linked_list(LLVMGetFirstParam(self.raw()), |item| LLVMGetNextParam(item)) }

@@ -87,6 +87,7 @@ impl<'m> Source<'_, 'm> {
             (_, 2, Some(relation), _) => text(0).related(relation, &text(1)),
             (_, 2, _, Some(operator)) => text(0).arithmetic(operator, &text(1)),
             ("[]", 2, ..) => text(0).subscripted(&text(1)),
+            ("()", 1.., ..) if text(0).is_unknown() => Text::unknown(),
             ("()", 1, ..) => text(0).suffixed(format_args!("()")),
             ("()", 2.., ..) => text(0).suffixed(format_args!("(...)")),
             ("*" | "-" | "!" | "~", 1, ..) => text(0).prefixed(symbol),

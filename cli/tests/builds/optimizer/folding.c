@@ -38,11 +38,22 @@ inline int clamp(int n, int low, int high) {
 // In an archive. A plain build drops the call, but it is not dead code.
 int cost(int n) __attribute__((const));
 
+// In another member of it, which a plain build never needs.
+int slow_double(int n);
+static inline int doubled(int n) { return __builtin_constant_p(n) ? 2 * n : slow_double(n); }
+
+void not_constant(void) __attribute__((error("not a constant")));
+static inline int bit(int n) {
+    if (!__builtin_constant_p(n)) not_constant();
+    return 1 << n;
+}
+
 int main(int argc, char **argv) {
     if (have_gpu()) gpu_start(), gpu_count++;
     int (*step)(int) = have_gpu() ? on_gpu : on_cpu;
     int unused = cost(argc), power = 3;
     printf("%d %d %d ", step(argc), load(&argc, sizeof argc), checked(4));
     printf("%u %u %g ", rotate_more(argc, 2), rotate_more(argc, 4), pow(3, power + 1));
+    printf("%d %d ", doubled(power), bit(3));
     printf("%d %d\n", clamp(argc, 2, 9), clamp(argc + 4, 0, 3));
 }
