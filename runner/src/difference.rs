@@ -32,7 +32,8 @@ pub fn mismatch(expected: &[u8], printed: &[u8]) -> Option<String> {
     if is_utf_16(expected) && !is_utf_16(printed) {
         return Some("the expected file is in UTF-16; save it as UTF-8".into());
     }
-    if plain(expected) != plain(printed) {
+    let [(wanted_lines, wanted_ends), (got_lines, got_ends)] = [expected, printed].map(lines);
+    if wanted_lines != got_lines {
         return Some(format!("its output differs at line {line}: expected {wanted}, got {got}"));
     }
     let mut causes = Vec::new();
@@ -41,16 +42,13 @@ pub fn mismatch(expected: &[u8], printed: &[u8]) -> Option<String> {
     if has_mark != printed.starts_with(BYTE_ORDER_MARK) {
         causes.push(format!("a byte order mark (BOM) at the start of {}", holder(has_mark)));
     }
-    let [wanted, got] = [expected, printed].map(unmarked);
-    let ends_line = wanted.ends_with(b"\n");
-    if without_last_break(wanted) != without_last_break(got)
-        || wanted.ends_with(b"\r\n") != got.ends_with(b"\r\n") && ends_line == got.ends_with(b"\n")
-    {
-        let count = |text: &[u8]| text.windows(2).filter(|pair| pair == b"\r\n").count();
-        causes.push(format!("CRLF line endings in {}", holder(count(wanted) >= count(got))));
+    if let Some((&wanted, &got)) = wanted_ends.iter().zip(&got_ends).find(|(a, b)| a != b) {
+        let (odd, is_expected) = if wanted == "LF" { (got, false) } else { (wanted, true) };
+        causes.push(format!("{odd} line endings in {}", holder(is_expected)));
     }
-    if ends_line != got.ends_with(b"\n") {
-        causes.push(format!("a newline at the end of {}", holder(ends_line)));
+    if wanted_ends.len() != got_ends.len() {
+        let holder = holder(wanted_ends.len() > got_ends.len());
+        causes.push(format!("a newline at the end of {holder}"));
     }
     Some(format!("its output differs only by {}", causes.join(" and ")))
 }
@@ -59,17 +57,22 @@ fn is_utf_16(text: &[u8]) -> bool {
     UTF_16_MARKS.iter().any(|mark| text.starts_with(mark))
 }
 
-fn unmarked(text: &[u8]) -> &[u8] {
-    text.strip_prefix(BYTE_ORDER_MARK).unwrap_or(text)
-}
-
-fn without_last_break(text: &[u8]) -> &[u8] {
-    text.strip_suffix(b"\r\n").or(text.strip_suffix(b"\n")).unwrap_or(text)
-}
-
-/// Without what an editor may add or take away unseen.
-fn plain(text: &[u8]) -> Vec<&[u8]> {
-    unmarked(text).split_inclusive(|&byte| byte == b'\n').map(without_last_break).collect()
+/// The lines without what an editor may change unseen, and the names of their endings.
+fn lines(text: &[u8]) -> (Vec<&[u8]>, Vec<&'static str>) {
+    let mut rest = text.strip_prefix(BYTE_ORDER_MARK).unwrap_or(text);
+    let (mut lines, mut ends) = (Vec::new(), Vec::new());
+    while let Some(end) = rest.iter().position(|byte| b"\r\n".contains(byte)) {
+        let (name, length) = match rest[end..] {
+            [b'\r', b'\n', ..] => ("CRLF", 2),
+            [b'\r', ..] => ("CR", 1),
+            _ => ("LF", 1),
+        };
+        lines.push(&rest[..end]);
+        ends.push(name);
+        rest = &rest[end + length..];
+    }
+    lines.extend((!rest.is_empty()).then_some(rest));
+    (lines, ends)
 }
 
 /// The part of the first line that is near `column`, with every byte made visible.
@@ -79,10 +82,12 @@ fn quote(rest: &[u8], column: usize) -> String {
     };
     let start = if column < QUOTED_BYTES - LEADING_BYTES { 0 } else { column - LEADING_BYTES };
     let end = line.len().min(start + QUOTED_BYTES);
-    let chunks = line[start..end].utf8_chunks();
-    let text: String = chunks
-        .map(|chunk| format!("{}{}", chunk.valid().escape_debug(), chunk.invalid().escape_ascii()))
-        .collect();
+    let mut text = String::new();
+    for chunk in line[start..end].utf8_chunks() {
+        // One at a time, so that a combining accent shows too.
+        text.extend(chunk.valid().chars().flat_map(char::escape_debug));
+        text.extend(chunk.invalid().escape_ascii().map(char::from));
+    }
     let dots = |is_cut| if is_cut { "..." } else { "" };
     format!("{}\"{text}\"{}", dots(start > 0), dots(end < line.len()))
 }
@@ -93,13 +98,15 @@ mod tests {
 
     #[test]
     fn the_first_difference_is_quoted_and_an_invisible_one_is_named() {
-        let cases: [(&[u8], &[u8], &str); 10] = [
+        let cases: [(&[u8], &[u8], &str); 12] = [
             (b"a\nb\n", b"a\nc\n", r#"at line 2: expected "b\n", got "c\n""#),
             (b"a\n", b"a\nb", r#"at line 2: expected the end of the output, got "b""#),
             (b"a \n", b"a\xff\x1b\n", r#"expected "a \n", got "a\xff\u{1b}\n""#),
             (b"a\r\nb\r\n", b"a\r\nc\n", r#"at line 2: expected "b\r\n", got "c\n""#),
             (b"a\r\nb\r\n", b"a\nb\n", "only by CRLF line endings in the expected file"),
             (b"a\n", b"a\r\n", "only by CRLF line endings in the output"),
+            (b"a\rb\r", b"a\nb\n", "only by CR line endings in the expected file"),
+            ("e\u{301}".as_bytes(), "\u{e9}".as_bytes(), r#"expected "e\u{301}", got "é""#),
             (b"a", b"a\n", "only by a newline at the end of the output"),
             (b"\xef\xbb\xbfa\n", b"a\n", "(BOM) at the start of the expected file"),
             (b"\xef\xbb\xbfa\r\n", b"a\n", "file and CRLF line endings in the expected file"),

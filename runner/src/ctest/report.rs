@@ -86,6 +86,12 @@ impl Report {
         let has_report = ["Sanitizer", "runtime error"].iter().any(|it| self.output.contains(it));
         records.retain(|record| match record.run.ending {
             _ if self.verdict == Verdict::NotRun => false,
+            // A pass would excuse them.
+            Ending::Exit(1..) | Ending::Marked { failed: true }
+                if self.verdict == Verdict::Passed =>
+            {
+                self.others > Verdict::Failed
+            }
             Ending::Signal(_) => {
                 self.others != Verdict::Exception || self.verdict == Verdict::Exception
             }
@@ -95,7 +101,7 @@ impl Report {
     }
 
     /// Gives the verdict to the test's run, which ended as its processes did, and to the runs that
-    /// it marked. Returns the reason for it, unless a pass or a crash is reason enough.
+    /// it marked. Returns the reason for it, unless that would add nothing to the run.
     pub fn judge(self, run: &mut Run, marked: &mut [Record]) -> Option<String> {
         if self.verdict == Verdict::TimedOut {
             run.ending = Ending::Timeout;
@@ -121,7 +127,8 @@ impl Report {
                 }
             }
         }
-        (self.verdict != Verdict::Passed && run.crash.is_none()).then_some(self.reason)
+        let is_plain = self.verdict == Verdict::Passed || self.reason.ends_with("\"Failed\"");
+        (!is_plain && run.crash.is_none()).then_some(self.reason)
     }
 }
 

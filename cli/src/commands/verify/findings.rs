@@ -89,7 +89,7 @@ impl Findings {
 
 /// A CTest test that runs no instrumented program says nothing either way.
 pub fn is_unchanged(checked: &[Checked]) -> bool {
-    let is_silent = |it: &Checked| it.before.modules.is_empty() || it.after.modules.is_empty();
+    let is_silent = |it: &Checked| it.before.modules.is_empty() && it.after.modules.is_empty();
     checked.iter().any(|it| it.is_same_build)
         && checked.iter().all(|it| it.is_same_build || is_silent(it))
 }
@@ -181,7 +181,7 @@ fn failure(run: &Run, reason: &Option<String>) -> String {
         _ if run.judgement == Some(Judgement::Rejected) => "a wrong result".into(),
         (Ending::Exit(status), _) => format!("exit status {status}"),
         (Ending::Marked { .. }, _) => "marked as failed".into(),
-        (Ending::Unfinished, Some(reason)) => format!("unfinished ({reason})"),
+        (Ending::Unfinished, Some(reason)) => reason.clone(),
         (Ending::Unfinished, None) => "unfinished".into(),
     }
 }
