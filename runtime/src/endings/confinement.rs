@@ -6,11 +6,14 @@
 use culprit_format::names::SECCOMP_VARIABLE;
 
 use crate::endings::signals;
+use crate::os::lineage::{self, Relation};
 use crate::os::{sys, unwinder};
 use crate::record::explanation;
 
 pub fn begin() {
-    if sys::is_confined() || sys::variable(SECCOMP_VARIABLE) == Some(b"allow") {
+    // The filter of a `vfork`'s child is its own, but our memory is its parent's.
+    let is_elsewhere = lineage::apparent_relation() == Relation::Sharing;
+    if is_elsewhere || sys::is_confined() || sys::variable(SECCOMP_VARIABLE) == Some(b"allow") {
         return;
     }
     explanation::say([

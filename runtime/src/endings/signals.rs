@@ -8,7 +8,7 @@ use core::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use libc::{SA_NODEFER, SA_ONSTACK, SA_RESETHAND, SA_RESTART, SA_SIGINFO, SIG_DFL, SIG_IGN};
 use libc::{SIGABRT, SIGALRM, SIGBUS, SIGFPE, SIGHUP, SIGILL, SIGINT, SIGPIPE, SIGQUIT, SIGSEGV};
-use libc::{SIGSYS, SIGTERM, SIGTRAP, SIGUSR1, SIGUSR2, SIGXCPU, SIGXFSZ};
+use libc::{SIGSTKFLT, SIGSYS, SIGTERM, SIGTRAP, SIGUSR1, SIGUSR2, SIGXCPU, SIGXFSZ};
 use libc::{sigaction, siginfo_t, ucontext_t};
 
 use crate::arch::instructions::provoke;
@@ -24,8 +24,10 @@ use crate::record::dump;
 
 const FAULTS: [c_int; 7] = [SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGABRT, SIGTRAP, SIGSYS];
 /// Watched only while their action is the default, which ends the process.
-const KILLS: [c_int; 10] =
-    [SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGPIPE, SIGALRM, SIGUSR1, SIGUSR2, SIGXCPU, SIGXFSZ];
+const KILLS: [c_int; 11] = [
+    SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGPIPE, SIGALRM, SIGUSR1, SIGUSR2, SIGXCPU, SIGXFSZ,
+    SIGSTKFLT,
+];
 
 type Handler = unsafe extern "C" fn(c_int, *mut siginfo_t, *mut c_void);
 
@@ -140,12 +142,22 @@ unsafe extern "C" fn on_signal(signal: c_int, info: *mut siginfo_t, context: *mu
         // SAFETY: these are the kernel's arguments.
         return unsafe { on_fault(Layer::Program, signal, info, context.cast()) };
     }
+    // A library may have put this handler back since `withdraw`, and the signal must not be lost.
+    let is_confined = sys::is_confined();
+    sys::set_confined(false);
     // Otherwise a library's handler is passing the signal on, and would not have in a plain build.
     if Layer::of(&exchange(signal, None)).is_some() {
-        exit::killed(signal);
-        resend_fatally(signal);
-        mask::change(libc::SIG_UNBLOCK, mask::bit(signal));
+        // SAFETY: the kernel called this handler, with these arguments.
+        if signal == SIGSTKFLT && unsafe { is_secretly_blocked(signal, context.cast()) } {
+            // SAFETY: as above.
+            unsafe { keep_pending(signal, info, context.cast()) };
+        } else {
+            exit::killed(signal);
+            resend_fatally(signal);
+            mask::change(libc::SIG_UNBLOCK, mask::bit(signal));
+        }
     }
+    sys::set_confined(is_confined);
 }
 
 unsafe extern "C" fn on_library_signal(signal: c_int, info: *mut siginfo_t, context: *mut c_void) {
@@ -171,21 +183,19 @@ unsafe fn on_fault(layer: Layer, signal: c_int, info: *mut siginfo_t, context: *
         return;
     }
     // SAFETY: the caller's promise.
-    let blocked_on_return = mask::word(unsafe { &mut (*context).uc_sigmask });
-    let is_blocked =
-        (mask::undisguised(*blocked_on_return) & !*blocked_on_return) & mask::bit(signal) != 0;
+    let is_blocked = unsafe { is_secretly_blocked(signal, context) };
     if is_blocked && has_info && fault.address.is_none() {
-        *blocked_on_return = mask::undisguised(*blocked_on_return);
         // SAFETY: the caller's promise.
-        return keep_pending(signal, unsafe { (*info).si_code });
+        return unsafe { keep_pending(signal, info, context) };
     }
     let action = layer.action(signal);
     // A plain build has no stack for a handler after an overflow, unless it provided one.
     let lacks_stack = action.sa_flags & SA_ONSTACK == 0 || fault.is_on_our_stack;
     if is_blocked || action.sa_sigaction == SIG_DFL || fault.is_overflow && lacks_stack {
         fault.record(Fate::Dying);
+        // SAFETY: the caller's promise.
+        *mask::word(unsafe { &mut (*context).uc_sigmask }) &= !mask::bit(signal);
         // It arrives when this handler returns, so a core file shows the faulting instruction.
-        *blocked_on_return &= !mask::bit(signal);
         return resend_fatally(signal);
     }
     let is_inherited = action.sa_sigaction == INHERITED.load(Relaxed);
@@ -217,8 +227,24 @@ unsafe extern "C" fn on_confined_fault(signal: c_int, info: *mut siginfo_t, cont
     send_to_thread(signal);
 }
 
-/// Sends again a signal that somebody sent while the program had it blocked.
-fn keep_pending(signal: c_int, code: c_int) {
+/// Whether the program has blocked a signal that [`mask`] let through.
+///
+/// # Safety
+/// The context must be the one that the kernel gave to a handler.
+unsafe fn is_secretly_blocked(signal: c_int, context: *mut ucontext_t) -> bool {
+    // SAFETY: the caller's promise.
+    let kernels = *mask::word(unsafe { &mut (*context).uc_sigmask });
+    mask::undisguised(kernels) & !kernels & mask::bit(signal) != 0
+}
+
+/// Blocks such a signal in earnest, and sends it again.
+///
+/// # Safety
+/// The arguments must be those that the kernel gave to a handler.
+unsafe fn keep_pending(signal: c_int, info: *mut siginfo_t, context: *mut ucontext_t) {
+    // SAFETY: the caller's promise.
+    let (code, on_return) = unsafe { ((*info).si_code, mask::word(&mut (*context).uc_sigmask)) };
+    *on_return = mask::undisguised(*on_return);
     mask::change(libc::SIG_BLOCK, mask::bit(signal));
     if code == libc::SI_TKILL {
         send_to_thread(signal);

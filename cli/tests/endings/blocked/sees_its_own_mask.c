@@ -1,4 +1,4 @@
-/* The program reads back what it blocked, and a fault signal that is sent waits as any other. */
+/* The program reads back what it blocked, and a signal that is sent waits as any other. */
 // run: signal 11 SIGSEGV
 
 #include <signal.h>
@@ -35,10 +35,15 @@ int main(int argc, char **argv) {
 
     change(SIG_BLOCK, &one);
     change(SIG_BLOCK, &all);
-    kill(getpid(), SIGBUS);
-    sigpending(&pending);
-    show(&pending);
-    printf("%d\n", sigwaitinfo(&all, NULL));
+    for (int number = 1; number < 32; number++) {
+        if (number == SIGKILL || number == SIGSTOP)
+            continue;
+        change(SIG_BLOCK, &all);
+        kill(getpid(), number);
+        sigpending(&pending);
+        show(&pending);
+        printf("%d\n", sigwaitinfo(&all, NULL));
+    }
     change(SIG_UNBLOCK, &one);
     change(SIG_UNBLOCK, &all);
     change(SIG_BLOCK, &all);

@@ -30,10 +30,6 @@ macro_rules! sections {
             ".popsection",
             ".hidden __start_culprit_sites, __stop_culprit_sites",
             ".hidden __start_culprit_counters, __stop_culprit_counters",
-            ".weak __culprit_default_store",
-            ".hidden __culprit_default_store",
-            ".weak __culprit_own__ubsan_on_report, __culprit_own__sanitizer_on_print",
-            ".hidden __culprit_own__ubsan_on_report, __culprit_own__sanitizer_on_print",
             // Copies in libraries that were loaded privately find each other by this note.
             ".pushsection .note.culprit, \"aR\", @note",
             ".balign 4",
@@ -98,6 +94,8 @@ macro_rules! local_address {
 pub(crate) use local_address;
 
 /// The address of a symbol that the program may lack, or else 0.
+///
+/// The reference must not be hidden: gold would give the module's first address in place of 0.
 macro_rules! weak_address {
     ($name:literal) => {{
         let address: usize;
