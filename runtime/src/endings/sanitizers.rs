@@ -51,7 +51,9 @@ pub unsafe extern "C" fn on_print(printed: Text) {
     } else {
         leaks::read(text);
     }
-    if let Some(own) = weak_function!("__culprit_own__sanitizer_on_print" as extern "C" fn(Text)) {
+    if let Some(own) =
+        weak_function!(hidden "__culprit_own__sanitizer_on_print" as extern "C" fn(Text))
+    {
         own(printed);
     }
 }

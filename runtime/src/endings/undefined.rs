@@ -78,7 +78,7 @@ pub extern "C" fn on_report() {
         // SAFETY: the kind is a static string.
         report(unsafe { c_text(kind) });
     }
-    if let Some(own) = weak_function!("__culprit_own__ubsan_on_report" as extern "C" fn()) {
+    if let Some(own) = weak_function!(hidden "__culprit_own__ubsan_on_report" as extern "C" fn()) {
         own();
     }
 }

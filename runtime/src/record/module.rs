@@ -71,7 +71,7 @@ impl Layout {
                     id: [0; 16],
                     is_executable: module.is_executable(),
                     name: module.name(),
-                    default_store: weak_address!("__culprit_default_store") as *const c_char,
+                    default_store: weak_address!(hidden "__culprit_default_store") as *const c_char,
                     bias: module.bias(),
                     start,
                     end,

@@ -93,15 +93,21 @@ macro_rules! local_address {
 }
 pub(crate) use local_address;
 
-/// The address of a symbol that the program may lack, or else 0.
-///
-/// The reference must not be hidden: gold would give the module's first address in place of 0.
+/// The address of a symbol that the program may lack, or else 0. A `hidden` one is this module's.
 macro_rules! weak_address {
-    ($name:literal) => {{
+    (hidden $name:literal) => {{
+        use $crate::arch::symbols::weak_address;
+        // For a missing one gold gives the module's first address, as for one that nobody defines.
+        let address = weak_address!($name, concat!(".hidden ", $name));
+        let missing = weak_address!("__culprit_missing", ".hidden __culprit_missing");
+        if address == missing { 0 } else { address }
+    }};
+    ($name:literal $(, $directive:expr)?) => {{
         let address: usize;
         // SAFETY: this only reads the symbol's entry in the global offset table.
         unsafe {
-            core::arch::asm!(concat!(".weak ", $name, "\nmov {}, [rip + ", $name, "@GOTPCREL]"),
+            core::arch::asm!($($directive,)?
+                concat!(".weak ", $name, "\nmov {}, [rip + ", $name, "@GOTPCREL]"),
                 out(reg) address, options(pure, nomem, nostack, preserves_flags));
         }
         address
@@ -111,8 +117,8 @@ pub(crate) use weak_address;
 
 /// A function that the program may lack.
 macro_rules! weak_function {
-    ($name:literal as $signature:ty) => {{
-        let address = $crate::arch::symbols::weak_address!($name);
+    ($($visibility:ident)? $name:literal as $signature:ty) => {{
+        let address = $crate::arch::symbols::weak_address!($($visibility)? $name);
         // SAFETY: the signature is that of the function's header, and 0 is `None`.
         unsafe { core::mem::transmute::<usize, Option<$signature>>(address) }
     }};
