@@ -154,8 +154,8 @@ fn an_interrupt_keeps_the_runs_and_still_reports() {
     // Each run is slow, and announces itself, so that the interrupt comes during exploration.
     let project = settings();
     let script = format!("echo >> {}; sleep 0.05; exec ./prog", project.path("count").display());
-    let mut command =
-        project.culprit("diagnose --format json --inputs crash.txt --budget 10m -- sh -c");
+    let mut command = project
+        .culprit("diagnose --format json --inputs crash.txt --budget 10m --allow-write . -- sh -c");
     let child = command.arg(script).stdout(Stdio::piped()).spawn().unwrap();
     while fs::read(project.path("count")).map_or(0, |lines| lines.len()) < 30 {
         std::thread::sleep(Duration::from_millis(20));
@@ -165,4 +165,14 @@ fn an_interrupt_keeps_the_runs_and_still_reports() {
     assert!(report["warnings"].to_string().contains("Interrupted"));
     assert!(report["runs"]["total"].as_u64().unwrap() > 1);
     assert_eq!(project.json("rank")["runs"], report["runs"]);
+}
+
+#[test]
+fn a_large_input_is_shrunk_and_diagnosed() {
+    let project = project(SETTINGS, &format!("size 120\n{}", "name 1\n".repeat(300_000)));
+    let report = project.json("diagnose --inputs crash.txt --runs 300 -- ./prog");
+    assert_eq!(report["bugs"][0]["crash"]["line"], 10);
+    assert!(
+        fs::read(report["neighbours"]["smallest_failing"].as_str().unwrap()).unwrap().len() < 20
+    );
 }

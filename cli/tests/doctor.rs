@@ -24,7 +24,7 @@ fn assert_fails(doctor: &mut Command, check: &str, reason: &str) {
 fn a_sound_toolchain_passes_and_nothing_is_left_behind() {
     let project = Project::new();
     let findings = project.run("doctor");
-    for check in ["clang", "plugin", "compile", "diagnose", "store", "sanitizers"] {
+    for check in ["clang", "plugin", "compile", "diagnose", "store", "sanitizers", "sandbox"] {
         assert!(findings.contains(&format!("ok     {check}")), "{findings}");
     }
     assert_eq!(fs::read_dir(project.root()).unwrap().count(), 0);
@@ -53,7 +53,12 @@ fn a_program_that_records_nothing_is_explained() {
     assert_fails(&mut project.culprit("doctor /bin/sh"), "program", "culprit cc");
     project.write("main.c", "int main(int argc, char **argv) { return argc > 1 ? 2 : 0; }");
     project.run("cc main.c -o prog");
-    assert!(project.run("doctor prog").contains("ok     program"));
+    let findings = project.run("doctor --sandbox copies prog");
+    for finding in
+        ["ok     program", "ok     functions", "note   sandbox", "absolute paths are unguarded"]
+    {
+        assert!(findings.contains(finding), "{findings}");
+    }
     fs::set_permissions(project.path("prog"), Permissions::from_mode(0o4700)).unwrap();
     assert_fails(&mut project.culprit("doctor prog"), "program", "setuid");
 }

@@ -1,14 +1,15 @@
-//! The executor as `explore` and `confirm` use it: made-up inputs, in a scratch folder.
+//! The executor as `explore` and `confirm` use it: made-up inputs, in a sandbox.
 
 mod run_programs;
 mod support;
 
+use std::collections::HashSet;
 use std::fs;
 
 use culprit_runner::{Execution, Job, Limits, Options, Pool, Suite, Target};
 use culprit_store::{Ending, Modules, Origin};
 use run_programs::obeying;
-use support::{Project, text};
+use support::{Project, succeed, text};
 
 /// Runs each text in place of `inputs/seed.txt`.
 fn run_made_up(
@@ -81,17 +82,59 @@ fn forked_runs_record_exactly_what_spawned_ones_do_and_come_back_in_order() {
     }
 }
 
+/// A project whose `./obey` runs `main` after its library has run `constructor`.
+fn with_library(constructor: &str, main: &str) -> Project {
+    let project = Project::new();
+    let headers =
+        "#include <fcntl.h>\n#include <stdio.h>\n#include <stdlib.h>\n#include <unistd.h>\n";
+    project.write(
+        "library.c",
+        format!(
+            "{headers}int kept; __attribute__((constructor)) void init(void) {{ {constructor} }}"
+        ),
+    );
+    project.write(
+        "main.c",
+        format!("{headers}extern int kept; int main(int n, char **v) {{ char c; {main} }}"),
+    );
+    let library = "cc -shared -fPIC library.c -o libkept.so";
+    succeed(project.command("sh").args(["-c", library]));
+    project.run("cc main.c -L. -lkept -Wl,-rpath,$ORIGIN -o obey");
+    (0..12).for_each(|number| _ = project.write(format!("inputs/{number}"), ""));
+    project.write("inputs/seed.txt", "");
+    project
+}
+
 #[test]
 fn an_instrumented_program_is_started_once_for_all_its_runs() {
-    let project = Project::new();
-    project.write("inputs/seed.txt", "");
-    project.write("parent.c", "#include <stdio.h>\n#include <unistd.h>\nint main(int n, char **v) { if (n) printf(\"%d\", getppid()); }");
-    project.run("cc parent.c -o obey");
-    let parents = |serve| -> Vec<_> {
-        let executions = run_made_up(&project, &scratch(serve), 1, &["a", "b"]);
-        executions.iter().map(|execution| text(&execution.stdout)).collect()
+    let project = with_library("kept = getpid();", r#"if (n) printf("%d", kept);"#);
+    let starts = |serve| {
+        let executions = run_made_up(&project, &scratch(serve), 1, &["a"; 8]);
+        executions.iter().map(|execution| text(&execution.stdout)).collect::<HashSet<_>>().len()
     };
-    let (forked, us) = (parents(true), std::process::id().to_string());
-    assert!(forked[0] == forked[1] && forked[0] != us, "{forked:?}");
-    assert_eq!(parents(false), [us.clone(), us]);
+    // The first run is never forked.
+    assert_eq!((starts(true), starts(false)), (2, 8));
+}
+
+#[test]
+fn a_program_that_forking_would_change_is_started_anew() {
+    let shared_offset =
+        (r#"kept = open("main.c", O_RDONLY);"#, "if (read(kept, &c, 1) != 1 || c != '#') abort();");
+    let stale_id = ("kept = getpid();", "if (kept != getpid()) abort();");
+    for (constructor, main) in [shared_offset, stale_id] {
+        let project = with_library(constructor, main);
+        assert!(
+            project.run("run -j 2 --inputs inputs -- ./obey").contains(" 13 passing"),
+            "{main}"
+        );
+        let executions = run_made_up(&project, &scratch(true), 1, &["a"; 8]);
+        assert!(executions.iter().all(|it| it.record.run.ending == Ending::Exit(0)), "{main}");
+    }
+}
+
+#[test]
+fn checking_the_fork_server_does_not_repeat_what_the_users_cases_do() {
+    let project = with_library("", r#"if (n) fputc('.', fopen("log", "a"));"#);
+    project.run("run -j 1 --inputs inputs -- ./obey");
+    assert_eq!(fs::read(project.path("log")).unwrap().len(), 13);
 }

@@ -24,7 +24,7 @@ mod verify;
 
 pub use case::NamedCase;
 pub use error::{Error, Result};
-pub use execute::{Execution, Executor, Job, Limits, Options};
+pub use execute::{Denial, Execution, Executor, Isolation, Job, Limits, Options, Policy, Setup};
 pub use pool::Pool;
 pub use replay::Replayer;
 pub use stop::Stop;

@@ -6,7 +6,7 @@ use std::thread;
 
 use culprit_store::{Invocation, Modules};
 
-use crate::{Error, Executor, Options, Result, Stop, Suite};
+use crate::{Error, Executor, Options, Result, Setup, Stop, Suite};
 
 /// One [`Executor`] for each worker.
 pub struct Pool {
@@ -21,9 +21,18 @@ impl Pool {
         options: &Options,
         workers: usize,
     ) -> Result<Self> {
-        let executor = |_| Executor::new(invocation, modules.clone(), options.clone());
+        Self::with_setup(invocation, modules, &options.clone().into(), workers)
+    }
+
+    pub fn with_setup(
+        invocation: &Invocation,
+        modules: &Modules,
+        setup: &Setup,
+        workers: usize,
+    ) -> Result<Self> {
+        let executor = |_| Executor::with_setup(invocation, modules.clone(), setup);
         let executors = (0..workers.max(1)).map(executor).collect::<Result<_>>()?;
-        Ok(Self { executors, stop: options.stop.clone() })
+        Ok(Self { executors, stop: setup.options.stop.clone() })
     }
 
     /// One worker for each core. CTest's tests share their folders, so they run one at a time.
@@ -38,6 +47,12 @@ impl Pool {
     pub fn workers_for(suite: &Suite, asked: Option<NonZeroUsize>) -> usize {
         let asked = asked.map_or_else(|| Self::default_workers(&suite.invocation), usize::from);
         if suite.independent { asked } else { 1 }
+    }
+
+    /// Of so many workers, how many may each have a copy of an input of `bytes` at once.
+    pub(crate) fn affordable(workers: usize, bytes: u64) -> usize {
+        const ALL_COPIES_BYTES: u64 = 32 << 20;
+        workers.min((ALL_COPIES_BYTES / bytes.max(1)) as usize).max(1)
     }
 
     pub fn workers(&self) -> usize {

@@ -11,7 +11,7 @@ use crate::output::Output;
 
 /// From a failing input to the line to fix: run, explore, rank and confirm in one go
 ///
-/// Made-up inputs run in a scratch folder under limits, but that is not a sandbox.
+/// Made-up inputs and forced runs stay in a sandbox, which throws their writes away.
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   culprit diagnose --inputs crash.bin -- ./prog @@

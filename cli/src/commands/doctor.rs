@@ -1,5 +1,6 @@
 //! `culprit doctor`: tries each link of the chain for real, and says how to mend the broken one.
 
+mod sandbox;
 mod trial;
 
 use std::fs;
@@ -14,6 +15,7 @@ use anyhow::{Context, Result, ensure};
 use culprit_compiler::{Clang, Kit, SETTINGS};
 use rustix::fs::Mode;
 
+use super::run::sandbox::KindOption;
 use crate::options::StoreOption;
 use trial::Trial;
 
@@ -30,6 +32,8 @@ pub struct Arguments {
     program: Option<PathBuf>,
     #[command(flatten)]
     store: StoreOption,
+    #[command(flatten)]
+    kind: KindOption,
 }
 
 pub fn execute(arguments: Arguments) -> Result<ExitCode> {
@@ -48,9 +52,12 @@ pub fn execute(arguments: Arguments) -> Result<ExitCode> {
         }
         if let Some(program) = &arguments.program {
             let recording = privileges(program).and_then(|()| trial.count_sites(program));
-            checklist.require("program", recording)?;
+            if checklist.require("program", recording)? {
+                checklist.advise("functions", trial.omissions(program))?;
+            }
         }
     }
+    checklist.advise("sandbox", sandbox::check(arguments.kind.sandbox))?;
     checklist.advise("wrappers", wrappers())?;
     ensure!(checklist.failed.is_empty(), "these checks failed: {}", checklist.failed.join(", "));
     Ok(ExitCode::SUCCESS)

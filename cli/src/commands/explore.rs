@@ -14,8 +14,8 @@ use crate::options::JudgedStore;
 
 /// Make and store passing and failing neighbours of the inputs
 ///
-/// With no --inputs or --cases it starts from the stored ones. Made-up inputs run in a scratch
-/// folder under limits, but that is not a sandbox.
+/// With no --inputs or --cases it starts from the stored ones. Made-up inputs stay in a sandbox,
+/// which throws their writes away.
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   culprit explore --inputs crash.bin -- ./prog @@

@@ -7,9 +7,8 @@ use anyhow::Context;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use culprit_analyzer::report::Report;
 use culprit_analyzer::{FactorTable, Falloff, Metric, Options, analyze, explain};
-use culprit_store::Selection;
 
-use crate::options::{FailOnOption, SelectionOptions, StoreOption};
+use crate::options::StoredRuns;
 use crate::output::{Format, Output};
 
 /// Rank the stored runs' predicates, and name the lines to read
@@ -20,11 +19,7 @@ use crate::output::{Format, Output};
   culprit rank --binary prog.unstripped --format html > report.html")]
 pub struct Arguments {
     #[command(flatten)]
-    store: StoreOption,
-    #[command(flatten)]
-    fail_on: FailOnOption,
-    #[command(flatten)]
-    selection: SelectionOptions,
+    runs: StoredRuns,
     #[command(flatten)]
     ranking: RankingOptions,
     #[command(flatten)]
@@ -74,10 +69,7 @@ impl RankingOptions {
 }
 
 pub fn execute(arguments: Arguments) -> anyhow::Result<ExitCode> {
-    let snapshot = arguments.store.open()?.snapshot(&Selection {
-        rule: arguments.fail_on.rule(),
-        ..arguments.selection.selection()
-    })?;
+    let snapshot = arguments.runs.snapshot()?;
     let options = arguments.ranking.options();
     if arguments.factors {
         print_factors(

@@ -19,6 +19,8 @@ const HOPELESS: u32 = 3;
 /// A forced run gets this many times as long as the unforced one, and a little more.
 const PATIENCE: u32 = 10;
 const GRACE: Duration = Duration::from_millis(150);
+/// Hundreds of cases are held at once, so a larger file is read again for each run.
+const MAX_HELD_BYTES: usize = 256 << 10;
 
 /// A case, and how it runs unforced.
 pub struct Specimen {
@@ -44,9 +46,10 @@ impl Specimen {
     pub fn check(
         rig: &mut Rig,
         invocation: Invocation,
-        case: NamedCase,
+        mut case: NamedCase,
         as_stored: impl Fn(&Execution) -> bool,
     ) -> Result<Option<Self>> {
+        case.input.take_if(|bytes| case.on_disk && bytes.len() > MAX_HELD_BYTES);
         let unforced = rig.execute(&invocation, &case.job())?;
         if !unforced.recorded()
             && invocation.ctest.is_none()
@@ -81,7 +84,7 @@ impl Specimen {
         if (before.ending, before.judgement) != (after.ending, after.judgement) {
             return Ok(false);
         }
-        // Output may name the scratch folder, which differs from one executor to the next.
+        // Output may name a private copy of the working folder, which differs from one executor to the next.
         Ok(!self.output_repeats
             || forced.stdout == self.unforced.stdout
             || forced.stdout == rig.execute(&self.invocation, &self.case.job())?.stdout)

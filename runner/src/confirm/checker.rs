@@ -4,12 +4,12 @@ use std::ffi::OsString;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use culprit_analyzer::{Plan, Signature};
-use culprit_store::{Outcome, Run, Snapshot};
+use culprit_store::{Invocation, Origin, Outcome, Run, Snapshot};
 
 use super::bench::{FAILING_TRIED, Specimen};
 use super::rig::{Rig, share_out};
 use super::witnesses::Witness;
-use crate::{Execution, Replayer, Result, Suite, Target};
+use crate::{Execution, NamedCase, Replayer, Result, Suite, Target};
 
 /// More failures than are tried stand by, for predicates that hold in only some.
 const FAILING_CHECKED: usize = 2 * FAILING_TRIED;
@@ -31,6 +31,13 @@ impl<'a> Checker<'a> {
     /// Whether any run showed code that the store does not know.
     pub fn saw_another_build(&self) -> bool {
         self.rebuilt.load(Ordering::Relaxed)
+    }
+
+    /// A bug's first case that can be rerun, the user's own before any made-up one.
+    pub fn first_case(&self, plan: &Plan) -> Option<(Invocation, NamedCase)> {
+        let replayable = plan.failures.iter().filter(|run| run.replay.is_some());
+        let run = replayable.min_by_key(|run| run.origin == Origin::Explored)?;
+        Some((self.replayer.invocation(run).ok()?, self.replayer.case(run).ok()?))
     }
 
     fn is_as_stored(&self, run: &Run, execution: &Execution) -> bool {

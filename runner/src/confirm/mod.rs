@@ -11,7 +11,7 @@ mod work;
 use std::ffi::OsString;
 
 use culprit_analyzer::{Experiment, Plan};
-use culprit_store::{Finding, Modules, Run, Snapshot, StoredVerdict, Trial};
+use culprit_store::{Finding, Invocation, Modules, Run, Snapshot, StoredVerdict, Trial};
 
 use self::bench::{Bench, Specimen};
 use self::checker::{Checker, spread};
@@ -19,7 +19,7 @@ use self::repair::RepairTrial;
 use self::rig::{Rig, share_out};
 use self::witnesses::{Witnesses, input_digest, is_passing_case};
 use self::work::Work;
-use crate::{Error, Options, Replayer, Result};
+use crate::{Error, NamedCase, Options, Policy, Pool, Replayer, Result, Setup};
 
 const PASSING_TRIED: usize = 8;
 
@@ -48,6 +48,17 @@ pub fn confirm(
     settings: &Settings,
     advance: impl Fn() + Sync,
 ) -> Result<Confirmation> {
+    Ok(confirm_within(&Policy::default(), snapshot, plans, settings, advance)?.0)
+}
+
+/// Also returns a failing case of a bug that could not be tested, since none failed as stored.
+pub(crate) fn confirm_within(
+    sandbox: &Policy,
+    snapshot: &Snapshot,
+    plans: &[Plan],
+    settings: &Settings,
+    advance: impl Fn() + Sync,
+) -> Result<(Confirmation, Option<(Invocation, NamedCase)>)> {
     let runs = snapshot.runs()?;
     let replayer = Replayer::new(snapshot, &runs, settings.command);
     let modules = Modules::new();
@@ -59,8 +70,11 @@ pub fn confirm(
     } else {
         settings.workers
     };
+    let failures = plans.iter().flat_map(|plan| &plan.failures);
+    let largest = failures.filter_map(|run| Some(run.input()?.length)).max().unwrap_or(0);
+    let setup = Setup { sandbox: sandbox.clone(), ..settings.options.clone().into() };
     let mut rigs: Vec<_> =
-        (0..workers.max(1)).map(|_| Rig::new(&modules, &settings.options)).collect();
+        (0..Pool::affordable(workers, largest)).map(|_| Rig::new(&modules, &setup)).collect();
     let checker = Checker::new(snapshot, replayer, settings.command);
 
     let mut passing: Vec<&Run> = runs.iter().filter(|run| is_passing_case(snapshot, run)).collect();
@@ -82,8 +96,13 @@ pub fn confirm(
     let rebuilt =
         checker.saw_another_build() && benches.iter().all(|bench| bench.failing.is_empty());
     if rebuilt {
-        return Ok(Confirmation { rebuilt, ..Confirmation::default() });
+        return Ok((Confirmation { rebuilt, ..Confirmation::default() }, None));
     }
+    let mut untested = plans
+        .iter()
+        .zip(&benches)
+        .filter(|(plan, bench)| !plan.experiments.is_empty() && bench.failing.is_empty());
+    let astray = untested.find_map(|(plan, _)| checker.first_case(plan));
 
     let witnesses = Witnesses::find(snapshot, plans)?;
     let longest = plans.iter().map(|plan| plan.experiments.len()).max().unwrap_or(0);
@@ -115,11 +134,12 @@ pub fn confirm(
             trial,
         }))
     })?;
-    Ok(Confirmation {
+    let confirmation = Confirmation {
         finished: verdicts.len(),
         verdicts: verdicts.into_iter().filter_map(|(_, verdict)| verdict).collect(),
         rebuilt,
-    })
+    };
+    Ok((confirmation, astray))
 }
 
 /// A predicate's verdict, and the indices of the failures that it speaks for.

@@ -7,29 +7,30 @@ use std::thread;
 
 use culprit_store::{Invocation, Modules};
 
-use crate::{Error, Execution, Executor, Job, Options, Result};
+use crate::{Error, Execution, Executor, Job, Result, Setup};
 
 /// One worker's executors, each made when it is first needed.
 pub struct Rig {
     executors: HashMap<Invocation, Executor>,
     modules: Modules,
-    options: Options,
+    setup: Setup,
 }
 
 impl Rig {
-    pub fn new(modules: &Modules, options: &Options) -> Self {
-        let options = Options { scratch: true, keep_output: true, ..options.clone() };
-        Self { executors: HashMap::new(), modules: modules.clone(), options }
+    pub fn new(modules: &Modules, setup: &Setup) -> Self {
+        let mut setup = setup.clone();
+        (setup.options.scratch, setup.options.keep_output) = (true, true);
+        Self { executors: HashMap::new(), modules: modules.clone(), setup }
     }
 
     pub fn execute(&mut self, invocation: &Invocation, job: &Job) -> Result<Execution> {
-        if self.options.stop.is_set() {
+        if self.setup.options.stop.is_set() {
             return Err(Error::Stopped);
         }
         let executor = match self.executors.entry(invocation.clone()) {
             Entry::Occupied(entry) => entry.into_mut(),
             Entry::Vacant(entry) => {
-                entry.insert(Executor::new(invocation, self.modules.clone(), self.options.clone())?)
+                entry.insert(Executor::with_setup(invocation, self.modules.clone(), &self.setup)?)
             }
         };
         executor.execute(job)

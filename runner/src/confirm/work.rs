@@ -21,8 +21,8 @@ type Site = (UnitId, u32);
 pub struct Work {
     /// For each unit, the site of each outcome.
     sites: FxHashMap<UnitId, Vec<u32>>,
-    /// The sites of the functions of each name.
-    functions: FxHashMap<String, Vec<Site>>,
+    /// The sites of each function, by its file and its name.
+    functions: FxHashMap<(String, String), Vec<Site>>,
     /// The sites that every passing run reached.
     routine: FxHashSet<Site>,
     usual_endings: Vec<Ending>,
@@ -44,12 +44,15 @@ impl Work {
                     .collect(),
             )
         });
-        let mut functions: FxHashMap<String, Vec<Site>> = FxHashMap::default();
+        let mut functions: FxHashMap<_, Vec<Site>> = FxHashMap::default();
         for (&id, unit) in units {
             let mut sites = (0..).map(|index| (id, index));
             for function in &unit.functions {
                 functions
-                    .entry(function.name.clone())
+                    .entry((
+                        unit.files[function.position.file as usize].path.clone(),
+                        function.name.clone(),
+                    ))
                     .or_default()
                     .extend(sites.by_ref().take(function.sites.len()));
             }
@@ -100,7 +103,8 @@ impl Work {
         let afterwards: Vec<Site> = afterwards.map(|(site, _)| site).collect();
         let routine: Vec<Site> = self.routine.iter().copied().collect();
         let crash = failure.run.crash.as_ref().and_then(|crash| crash.location());
-        let scene = crash.and_then(|at| self.functions.get(at.function.as_str()));
+        let scene =
+            crash.and_then(|at| self.functions.get(&(at.file.clone(), at.function.clone())));
         let avoids_scene =
             scene.is_some_and(|sites| !sites.iter().any(|site| done.contains_key(site)));
         (!is_excused && (avoids_scene || lost(&afterwards, LOST_AFTERWARDS)))

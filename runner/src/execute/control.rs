@@ -1,13 +1,13 @@
 //! The block of memory through which a worker steers its programs.
 
 use std::fs::File;
+use std::os::fd::{AsRawFd, RawFd};
 
 use culprit_format::control::{Control, MAGIC};
 use culprit_format::version::RUNTIME_ABI;
 use memmap2::MmapMut;
 use rustix::fs::{MemfdFlags, SealFlags, fcntl_add_seals, memfd_create};
 
-use super::process::path_of;
 use crate::error::Doing;
 use crate::{Error, Job, Result};
 
@@ -31,8 +31,8 @@ impl ControlBlock {
         make().doing("share memory with the program")
     }
 
-    pub fn path(&self) -> String {
-        path_of(&self.file)
+    pub fn descriptor(&self) -> RawFd {
+        self.file.as_raw_fd()
     }
 
     pub fn get(&mut self) -> &mut Control {

@@ -2,10 +2,11 @@
 
 use std::ffi::OsString;
 
+use super::audit::Way;
 use super::control::ControlBlock;
 use super::evidence::{Evidence, PrivateStore};
 use super::launch::Launch;
-use super::process::{self, Finish};
+use super::process::Finish;
 use super::server::{Server, Started};
 use super::watch::Watch;
 use crate::Result;
@@ -18,18 +19,39 @@ pub struct Driver {
     pub launch: Launch,
     pub control: ControlBlock,
     pub store: PrivateStore,
+    /// Whether to kill what each run leaves behind. The user's own runs may leave a server for those
+    /// that follow, which then ends with the worker.
+    sweeps: bool,
     /// By number of arguments, the latest used last. `None` if the program does not serve.
     servers: Option<Vec<(usize, Box<Server>)>>,
 }
 
 impl Driver {
-    pub fn new(launch: Launch, control: ControlBlock, store: PrivateStore, serve: bool) -> Self {
-        Self { launch, control, store, servers: serve.then(Vec::new) }
+    pub fn new(
+        launch: Launch,
+        control: ControlBlock,
+        store: PrivateStore,
+        serve: bool,
+        sweeps: bool,
+    ) -> Self {
+        Self { launch, control, store, sweeps, servers: serve.then(Vec::new) }
     }
 
     /// For when their working folder has been replaced.
     pub fn end_servers(&mut self) {
         self.servers.iter_mut().for_each(Vec::clear);
+    }
+
+    /// Has every later run started anew.
+    pub fn stop_serving(&mut self) {
+        self.servers = None;
+    }
+
+    /// Whether a case with these variables may be forked.
+    pub fn serves(&self, env: &[(OsString, OsString)]) -> bool {
+        // The loader and the sanitizers read their variables before a server could change them.
+        // Many cases share their sanitizers' settings, which makes a server for those worth it.
+        self.servers.is_some() && env.iter().all(|(name, _)| Sanitizers::is_setting(name))
     }
 
     /// Runs the command, keeping up to `output` bytes of its standard output.
@@ -38,15 +60,13 @@ impl Driver {
         arguments: &[OsString],
         env: &[(OsString, OsString)],
         output: Option<usize>,
+        way: Way,
         watch: &Watch,
     ) -> Result<(Finish, Evidence)> {
-        // The loader and the sanitizers read their variables before a server could change them.
-        // Many cases share their sanitizers' settings, which makes a server for those worth it.
-        let is_shared = env.iter().all(|(name, _)| Sanitizers::is_setting(name));
-        let can_serve = is_shared && Server::accepts(arguments);
+        let can_serve = way == Way::Forked && self.serves(env) && Server::accepts(arguments);
         let Some(servers) = self.servers.as_mut().filter(|_| can_serve) else {
-            let command = self.launch.command(arguments, env)?;
-            let finish = process::run("the command", command, output, watch)?;
+            let finish = self.launch.start(arguments, env, output)?.run(watch)?;
+            self.sweep();
             return Ok((finish, self.take_evidence(None)?));
         };
         let control = self.control.get();
@@ -63,7 +83,12 @@ impl Driver {
             Started::Ran(finish) => {
                 // One that was cut short may only have been slow to start.
                 self.servers.take_if(|_| finish.cut.is_none());
+                self.sweep();
                 Ok((finish, self.take_evidence(None)?))
+            }
+            Started::Unfit => {
+                self.stop_serving();
+                self.run(arguments, env, output, Way::Spawned, watch)
             }
         }
     }
@@ -76,6 +101,7 @@ impl Driver {
         watch: &Watch,
     ) -> Result<(Finish, Evidence)> {
         let finish = server.run(arguments, self.control.get(), output, watch)?;
+        self.sweep();
         let evidence = match self.control.get().files_made {
             0 => self.store.read_served(&server.dump),
             _ => self.take_evidence(Some(&server))?,
@@ -88,6 +114,13 @@ impl Driver {
             servers.push((arguments.len(), server));
         }
         Ok((finish, evidence))
+    }
+
+    /// Comes before the evidence is read, so that nothing is still writing it.
+    pub fn sweep(&self) {
+        if self.sweeps {
+            self.launch.warden.sweep();
+        }
     }
 
     fn take_evidence(&self, served: Option<&Server>) -> Result<Evidence> {

@@ -12,8 +12,7 @@ const STDERR_LINES: usize = 5;
 
 #[derive(Clone, Debug)]
 pub struct Options {
-    /// Run in a mirror of the working folder and under `limits`, as made-up and forced runs must.
-    /// CTest chooses its tests' folders itself, so they get only the limits.
+    /// Run in a sandbox and under `limits`, as made-up and forced runs must.
     pub scratch: bool,
     pub limits: Limits,
     /// Whether an instrumented program may be forked for each run, and not started anew.

@@ -6,17 +6,18 @@ use std::io::{self, BufRead, BufReader, Read};
 use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use std::os::unix::process::ExitStatusExt;
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
 use std::time::Duration;
 
 use culprit_format::names::STORE_VARIABLE;
 use culprit_store::{Judgement, signal_name};
 
-use super::process::{self, Finish};
+use super::launch::Launch;
+use super::process::{Finish, Process};
+use super::warden::CommandLine;
 use super::watch::{Cut, Watch};
 use crate::difference::mismatch;
 use crate::program::Program;
-use crate::{Error, Result, Stop};
+use crate::{Error, Result};
 
 /// As for `git bisect run`.
 const SKIP_STATUS: i32 = 125;
@@ -73,19 +74,16 @@ pub fn expected_file(folder: &Path, name: &str, input: Option<&Path>) -> Result<
 pub struct Oracle {
     program: PathBuf,
     arguments: Vec<OsString>,
-    directory: PathBuf,
-    timeout: Duration,
 }
 
 impl Oracle {
-    pub fn new(command: &OsStr, directory: &Path, timeout: Duration) -> Result<Self> {
+    pub fn new(command: &OsStr, directory: &Path) -> Result<Self> {
         let mut arguments = Self::words(command, directory)?;
         let program = Program::find("the oracle", &arguments.remove(0), directory)?.path;
         if starts_with_crlf_line(&program) {
             return Err(cannot_run(&program, "it has CRLF line endings; save it with LF".into()));
         }
-        let timeout = timeout.max(MIN_ORACLE_TIMEOUT);
-        Ok(Self { program, arguments, directory: directory.into(), timeout })
+        Ok(Self { program, arguments })
     }
 
     /// At least one word, split as a shell would unless the whole is a file's name.
@@ -99,14 +97,28 @@ impl Oracle {
     }
 
     /// `status` is the program's. An oracle that could not run has judged nothing, which is an error.
-    pub fn ask(&self, input: &Path, stdout: &Path, status: i32, stop: &Stop) -> Result<Ruling> {
-        let mut command = Command::new(&self.program);
-        command.args(&self.arguments).args([input, stdout]).arg(status.to_string());
+    /// It runs where the program did, and under the same watch, since it is given the same input.
+    pub fn ask(
+        &self,
+        [input, stdout]: [&Path; 2],
+        status: i32,
+        launch: &Launch,
+        watch: Watch,
+    ) -> Result<Ruling> {
+        let mut arguments = vec![self.program.clone().into()];
+        arguments.extend_from_slice(&self.arguments);
+        arguments.extend([input.into(), stdout.into(), status.to_string().into()]);
+        let mut variables = launch.variables.clone();
         // An oracle may well run an instrumented reference program.
-        command.current_dir(&self.directory).env(STORE_VARIABLE, "off").stdin(Stdio::null());
-        process::confine(&mut command, None);
-        let watch = Watch { timeout: self.timeout, memory: None, stop };
-        self.ruling(&process::run("the oracle", command, Some(MESSAGE_BYTES), &watch)?, status)
+        variables.push((STORE_VARIABLE.into(), "off".into()));
+        variables.push(("PWD".into(), launch.directory.clone().into()));
+        let (program, directory) = (self.program.clone(), launch.directory.clone());
+        let command = CommandLine { program, arguments, directory, variables };
+        let oracle =
+            Process::start("the oracle", &launch.warden, command, None, Some(MESSAGE_BYTES))?;
+        let finish =
+            oracle.run(&Watch { timeout: watch.timeout.max(MIN_ORACLE_TIMEOUT), ..watch })?;
+        self.ruling(&finish, status)
     }
 
     fn ruling(&self, finish: &Finish, program_status: i32) -> Result<Ruling> {

@@ -3,15 +3,17 @@
 use std::ffi::{OsStr, OsString};
 use std::fs::File;
 use std::io::Seek;
+use std::os::fd::{AsFd, RawFd};
 use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use std::os::unix::fs::FileExt;
-use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
+use std::sync::Arc;
 
+use culprit_format::names::CONTROL_VARIABLE;
 use rustix::fs::{MemfdFlags, memfd_create};
 
-use super::process;
+use super::process::{self, Process};
+use super::warden::{CommandLine, Warden};
 use crate::Result;
 use crate::error::Doing;
 use crate::sanitizers::Sanitizers;
@@ -20,26 +22,49 @@ pub const INPUT_MARK: &str = "@@";
 
 /// What all of an executor's runs are started with.
 pub struct Launch {
+    pub warden: Arc<Warden>,
     pub program: PathBuf,
+    /// The program's device and inode, as it sees them itself.
+    pub identity: (u64, u64),
     /// The program as the user named it.
     pub name: OsString,
     pub directory: PathBuf,
     /// Those that tie the program to us, which no case may change.
-    pub variables: Vec<(&'static str, OsString)>,
+    pub variables: Vec<(OsString, OsString)>,
+    /// The control block, which the warden holds under the same number.
+    pub control: RawFd,
     pub sanitizers: Sanitizers,
-    pub file_size: Option<u64>,
     pub stdin: StandardInput,
 }
 
 impl Launch {
-    pub fn command(&self, arguments: &[OsString], env: &[(OsString, OsString)]) -> Result<Command> {
-        let mut command = Command::new(&self.program);
-        command.arg0(&self.name).args(arguments).current_dir(&self.directory);
-        command.stdin(self.stdin.share()?).env("PWD", &self.directory).envs(env.iter().cloned());
-        command.envs(self.sanitizers.variables(env));
-        command.envs(self.variables.iter().cloned());
-        process::confine(&mut command, self.file_size);
-        Ok(command)
+    /// Keeps up to `output` bytes of its standard output.
+    pub fn start(
+        &self,
+        arguments: &[OsString],
+        env: &[(OsString, OsString)],
+        output: Option<usize>,
+    ) -> Result<Process> {
+        let mut variables = vec![("PWD".into(), self.directory.clone().into())];
+        variables.extend_from_slice(env);
+        variables.extend(
+            self.sanitizers.variables(env).into_iter().map(|(name, value)| (name.into(), value)),
+        );
+        variables.extend_from_slice(&self.variables);
+        variables.push((CONTROL_VARIABLE.into(), self.warden.path_of(self.control).into()));
+        let command = CommandLine {
+            program: self.program.clone(),
+            arguments: [&self.name].into_iter().chain(arguments).cloned().collect(),
+            directory: self.directory.clone(),
+            variables,
+        };
+        Process::start(
+            "the command",
+            &self.warden,
+            command,
+            Some(self.stdin.reader.as_fd()),
+            output,
+        )
     }
 }
 
@@ -69,10 +94,6 @@ impl StandardInput {
             .and_then(|()| self.writer.set_len(contents.len() as u64))
             .and_then(|()| self.reader.rewind())
             .doing("write the program's standard input")
-    }
-
-    fn share(&self) -> Result<Stdio> {
-        self.reader.try_clone().map(Stdio::from).doing("share standard input")
     }
 }
 

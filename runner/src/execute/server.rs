@@ -5,7 +5,6 @@ use std::fs::File;
 use std::io::{self, PipeReader, PipeWriter, Read, Write};
 use std::os::fd::AsFd;
 use std::os::unix::ffi::OsStrExt;
-use std::os::unix::fs::MetadataExt;
 use std::os::unix::process::ExitStatusExt;
 use std::path::{Path, PathBuf};
 use std::process::ExitStatus;
@@ -17,8 +16,9 @@ use culprit_format::dump::Header;
 use culprit_store::RunId;
 use memmap2::MmapMut;
 
+use super::inheritance;
 use super::launch::Launch;
-use super::process::{Finish, Process, path_of};
+use super::process::{Finish, Process};
 use super::watch::{Cut, Watch};
 use crate::Result;
 use crate::error::Doing;
@@ -30,6 +30,8 @@ pub enum Started {
     Serving(Box<Server>),
     /// The program declined and simply ran, so this is the job's result.
     Ran(Finish),
+    /// Its runs would not be independent, so it was ended before the first.
+    Unfit,
 }
 
 pub struct Server {
@@ -62,22 +64,28 @@ impl Server {
         let (requests_end, requests) = io::pipe().doing("make a pipe")?;
         let (mut replies, replies_end) = io::pipe().doing("make a pipe")?;
         rustix::io::ioctl_fionbio(&replies, true).doing("make a pipe")?;
-        let program = launch.program.metadata().on_file("read", &launch.program)?;
+        let paths = launch.warden.hold([requests_end.as_fd(), replies_end.as_fd()]);
+        let paths = paths.doing("offer the program a fork server")?;
+        let (device, inode) = launch.identity;
         control.offer = Offer {
             open: 1,
-            device: program.dev(),
-            inode: program.ino(),
-            requests: padded(&path_of(&requests_end)),
-            replies: padded(&path_of(&replies_end)),
+            device,
+            inode,
+            requests: padded(&paths[0]),
+            replies: padded(&paths[1]),
         };
-        let mut process = Process::start("the command", launch.command(arguments, env)?, output)?;
+        let mut process = launch.start(arguments, env, output)?;
         let cut = process.wait(Some(replies.as_fd()), watch)?;
         let Some(Hello { run }) = receive(&mut replies) else {
-            return process.end(cut).map(Started::Ran);
+            return Ok(Started::Ran(process.end(cut)));
         };
         control.files_made = 0;
+        let dump = SharedDump::open(dumps, RunId(run))?;
+        if inheritance::is_shared(process.descriptor(), launch.warden.id()) {
+            return Ok(Started::Unfit);
+        }
         Ok(Started::Serving(Box::new(Self {
-            dump: SharedDump::open(dumps, RunId(run))?,
+            dump,
             preamble: process.stdout.take().0,
             process,
             requests,
@@ -111,7 +119,7 @@ impl Server {
             }
             None => {
                 self.is_alive = false;
-                self.process.end(cut)?
+                self.process.end(cut)
             }
         };
         finish.stdout.splice(..0, self.preamble.iter().copied());

@@ -1,20 +1,19 @@
 //! Waiting for a run to end, while reading its output and holding it to its limits.
 
 use std::io::{self, PipeReader, PipeWriter, Read};
+use std::mem;
 use std::os::fd::BorrowedFd;
 use std::time::{Duration, Instant};
-use std::{fs, mem};
 
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::io::Errno;
-use rustix::process::{Pid, Signal, kill_process, kill_process_group};
 
 use crate::error::Doing;
 use crate::sanitizers::Listener;
 use crate::{Result, Stop};
 
-/// How often memory and the stop flag are looked at.
-const TICK: Duration = Duration::from_millis(50);
+/// How often the caps and the stop flag are looked at.
+pub const TICK: Duration = Duration::from_millis(50);
 const PIPE_BYTES: usize = 64 << 10;
 
 /// Why we ended a run.
@@ -75,17 +74,18 @@ impl Capture {
 #[derive(Clone, Copy)]
 pub struct Watch<'a> {
     pub timeout: Duration,
-    /// A limit here also makes too much standard output end the run.
-    pub memory: Option<u64>,
+    /// Whether too much standard output ends the run.
+    pub caps_output: bool,
+    /// Whether the run has passed another cap.
+    pub is_overrun: &'a dyn Fn() -> bool,
     pub stop: &'a Stop,
 }
 
 impl Watch<'_> {
-    /// Waits until one of `ended` is readable, unless the run under `process` must be cut first.
+    /// Waits until one of `ended` is readable, unless the run must be cut first.
     pub fn wait(
         &self,
         ended: &[BorrowedFd],
-        process: Pid,
         stdout: &mut Capture,
         stderr: &mut Capture,
     ) -> Result<Option<Cut>> {
@@ -102,7 +102,7 @@ impl Watch<'_> {
             if elapsed >= self.timeout {
                 return Ok(Some(Cut::Timeout));
             }
-            if self.memory.is_some() && stdout.overflowed {
+            if self.caps_output && stdout.overflowed {
                 return Ok(Some(Cut::Limit));
             }
             if elapsed >= next_tick {
@@ -110,7 +110,7 @@ impl Watch<'_> {
                 if self.stop.is_set() {
                     return Ok(Some(Cut::Stopped));
                 }
-                if self.memory.is_some_and(|limit| private_memory(process) > limit) {
+                if (self.is_overrun)() {
                     return Ok(Some(Cut::Limit));
                 }
             }
@@ -130,41 +130,4 @@ fn has_ended(ended: &[BorrowedFd], captures: [&Capture; 2], pause: Duration) -> 
         Err(cause) => Err(cause).doing("wait for the program"),
         Ok(_) => Ok(descriptors[..ended.len()].iter().any(|end| !end.revents().is_empty())),
     }
-}
-
-/// Kills a process's group, and those of its descendants that left the group.
-pub fn kill_family(leader: Pid) {
-    let family = family(leader);
-    // Any of them may have ended by itself meanwhile.
-    let _ = kill_process_group(leader, Signal::KILL);
-    for member in family {
-        let _ = kill_process(member, Signal::KILL);
-    }
-}
-
-/// A process and its living descendants.
-fn family(process: Pid) -> Vec<Pid> {
-    let mut family = vec![process];
-    let mut next = 0;
-    while let Some(parent) = family.get(next) {
-        let threads = fs::read_dir(format!("/proc/{}/task", parent.as_raw_nonzero()));
-        for thread in threads.into_iter().flatten().flatten() {
-            let children = fs::read_to_string(thread.path().join("children")).unwrap_or_default();
-            let children = children.split_whitespace();
-            family.extend(children.filter_map(|child| Pid::from_raw(child.parse().ok()?)));
-        }
-        next += 1;
-    }
-    family
-}
-
-/// The resident bytes of a process's family, without mapped files.
-fn private_memory(process: Pid) -> u64 {
-    let pages = |member: Pid| {
-        let sizes = fs::read_to_string(format!("/proc/{}/statm", member.as_raw_nonzero())).ok()?;
-        let mut sizes = sizes.split(' ').skip(1).map_while(|size| size.parse::<u64>().ok());
-        let (resident, shared) = (sizes.next()?, sizes.next()?);
-        resident.checked_sub(shared)
-    };
-    family(process).into_iter().filter_map(pages).sum::<u64>() * rustix::param::page_size() as u64
 }

@@ -18,7 +18,8 @@ pub const PREFIX: &str = "culprit-worker-";
 const MEMORY_FOLDER: &str = "/dev/shm";
 /// Containers often have a few megabytes there, and a full store records nothing.
 const MIN_MEMORY_FOLDER_BYTES: u64 = 2 << 30;
-/// A folder younger than this may be about to be locked.
+/// Made once the folder is locked. One without it may be about to be, unless it is this old.
+const LOCKED_MARK: &str = "locked";
 const MIN_ABANDONED_AGE: Duration = Duration::from_secs(60);
 
 pub struct Workspace {
@@ -39,11 +40,25 @@ impl Workspace {
             .tempdir_in(&parent)
             .on_file("make a folder in", &parent)?;
         let lock = lock(folder.path()).on_file("lock", folder.path())?;
+        let mark = folder.path().join(LOCKED_MARK);
+        File::create(&mark).on_file("make", &mark)?;
         Ok(Self { folder, _lock: lock })
+    }
+
+    pub fn root(&self) -> &Path {
+        self.folder.path()
     }
 
     pub fn path(&self, name: &str) -> PathBuf {
         self.folder.path().join(name)
+    }
+}
+
+impl Drop for Workspace {
+    fn drop(&mut self) {
+        // Unlike `TempDir`, this gets into folders that a program locked. What it cannot remove, the
+        // next command tries again.
+        let _ = remove(self.folder.path());
     }
 }
 
@@ -68,19 +83,19 @@ fn lock(folder: &Path) -> io::Result<File> {
 }
 
 fn remove_abandoned(parent: &Path) {
-    let is_old_and_ours = |about: fs::Metadata| {
+    let is_abandoned = |folder: &Path, about: fs::Metadata| {
         let age = about.modified().ok().and_then(|time| time.elapsed().ok());
         about.is_dir()
             && about.uid() == rustix::process::geteuid().as_raw()
-            && age.is_some_and(|age| age > MIN_ABANDONED_AGE)
+            && (folder.join(LOCKED_MARK).exists() || age.is_some_and(|age| age > MIN_ABANDONED_AGE))
+            && lock(folder).is_ok()
     };
     for entry in fs::read_dir(parent).into_iter().flatten().flatten() {
         if entry.file_name().to_string_lossy().starts_with(PREFIX)
-            && entry.metadata().is_ok_and(is_old_and_ours)
-            && lock(&entry.path()).is_ok()
+            && entry.metadata().is_ok_and(|about| is_abandoned(&entry.path(), about))
         {
             // What cannot be removed now is tried again by the next command.
-            let _ = fs::remove_dir_all(entry.path());
+            let _ = remove(&entry.path());
         }
     }
 }

@@ -7,14 +7,17 @@ use std::sync::Arc;
 use culprit_analyzer::Signature;
 use culprit_analyzer::report::Neighbours;
 use culprit_format::sites::Unit;
-use culprit_store::{Input, Modules, Note, Origin, Record, RunId, Store, UnitId, Writer};
+use culprit_store::{Input, Modules, Note, Origin, Record, RunId, Store, Tries, UnitId, Writer};
 
+use super::contents::{Contents, SMALL};
 use super::lineage::Lineage;
 use super::variant::Variant;
 use crate::Result;
 
 /// How many different failures found on the way are kept.
 const MOST_OTHERS: usize = 8;
+/// How many bytes of large inputs are stored. Further runs of such inputs count, but cannot be rerun.
+const LARGE_INPUT_BYTES: usize = 32 << 20;
 
 pub struct Keeper<'a> {
     store: &'a Store,
@@ -23,13 +26,22 @@ pub struct Keeper<'a> {
     kept: Vec<RunId>,
     /// Those of the latest runs, if any are to be stored.
     notes: Option<BTreeMap<RunId, Note>>,
+    large_input_bytes: usize,
     /// The smallest variant of each failure that is not being explored, in the order found.
     others: Vec<(Signature, Variant, Record)>,
 }
 
 impl<'a> Keeper<'a> {
     pub fn new(store: &'a Store, writer: &'a Writer, modules: &'a Modules) -> Self {
-        Self { store, writer, modules, kept: Vec::new(), notes: None, others: Vec::new() }
+        Self {
+            store,
+            writer,
+            modules,
+            kept: Vec::new(),
+            notes: None,
+            large_input_bytes: 0,
+            others: Vec::new(),
+        }
     }
 
     /// Also notes what passing runs printed, for a pool that keeps their output.
@@ -40,6 +52,13 @@ impl<'a> Keeper<'a> {
     /// Holds the notes on the latest runs, some of which are about to be kept.
     pub(super) fn expect(&mut self, latest: BTreeMap<RunId, Note>) {
         self.notes = self.notes.take().and(Some(latest));
+    }
+
+    /// Notes that a stored run's case failed in only some of its tries.
+    pub(super) fn note_tries(&self, run: RunId, failed: usize, of: usize) -> Result<()> {
+        let mut note = Note::default();
+        note.tries = Some(Tries { failed: failed as u32, of: of as u32 });
+        Ok(self.writer.add_note(run, note)?)
     }
 
     pub(super) fn units(&self) -> BTreeMap<UnitId, Arc<Unit>> {
@@ -62,15 +81,31 @@ impl<'a> Keeper<'a> {
             || format!("explored/{:05}", self.kept.len() + 1),
             |path| path.display().to_string(),
         );
+        let length = variant.input.as_ref().map_or(0, Contents::len);
+        if path.is_none() && !self.admits(length) {
+            run.replay = None;
+        }
+        let input = variant.input.as_ref().filter(|_| run.replay.is_some()).map(Contents::whole);
         if let Some(replay) = &mut run.replay {
             replay.case.input =
-                variant.input.as_ref().map(|bytes| Input::new(path.map(Path::to_path_buf), bytes));
+                input.as_ref().map(|bytes| Input::new(path.map(Path::to_path_buf), bytes));
         }
         self.kept.push(run.id);
         if let Some(note) = self.notes.as_ref().and_then(|notes| notes.get(&run.id)) {
             self.writer.add_note(run.id, note)?;
         }
-        Ok(self.writer.add(record, variant.input.as_deref())?)
+        Ok(self.writer.add(record, input.as_deref())?)
+    }
+
+    /// Whether to store an input of this length.
+    fn admits(&mut self, length: usize) -> bool {
+        if length <= SMALL {
+            return true;
+        }
+        let fits = length as u64 <= Input::MAX_STORED_BYTES
+            && self.large_input_bytes + length <= LARGE_INPUT_BYTES;
+        self.large_input_bytes += if fits { length } else { 0 };
+        fits
     }
 
     /// Puts a variant's input in a file of its own, with the original's extension.
@@ -83,7 +118,7 @@ impl<'a> Keeper<'a> {
         let Some(bytes) = &variant.input else { return Ok(None) };
         let extension = namesake.and_then(|input| input.path.as_deref()?.extension());
         let name = Path::new(label).with_extension(extension.unwrap_or_default());
-        Ok(Some(self.store.save_input(&name.to_string_lossy(), bytes)?))
+        Ok(Some(self.store.save_input(&name.to_string_lossy(), &bytes.whole())?))
     }
 
     fn keep_with_file(

@@ -3,6 +3,7 @@
 //! Each distinct failure is first shrunk and then mutated, in rounds of a fixed size whose results
 //! are taken in order, so that a seed and a run count fix the outcome on any number of cores.
 
+mod contents;
 mod frontier;
 mod keeper;
 mod lineage;
@@ -18,13 +19,14 @@ use culprit_analyzer::Signature;
 use culprit_analyzer::report::Neighbours;
 use culprit_store::{FailureRule, Outcome, Record, RunId};
 
+use self::contents::Contents;
 pub use self::keeper::Keeper;
 use self::lineage::{Lineage, Worth};
 use self::mutate::{Edit, Mutator};
 pub use self::seeds::{Seed, Sowing, sow};
 use self::variant::Variant;
 use crate::suite::stored::note_of;
-use crate::{Job, Pool, Result, Stop};
+use crate::{Execution, Job, Pool, Result, Stop};
 
 const ROUND: usize = 32;
 /// How many distinct failures are explored; the rarest are left as they are.
@@ -97,7 +99,8 @@ pub fn explore<'a>(
     let started = Instant::now();
     let stop = settings.stop.with_deadline(started + settings.budget);
     pool.set_stop(&stop);
-    let largest = seeds.iter().map(|seed| Variant::of(&seed.case).size()).max().unwrap_or(0);
+    let seeds: Vec<_> = seeds.iter().map(|seed| (seed, Variant::of(&seed.case))).collect();
+    let largest = seeds.iter().map(|(_, variant)| variant.size()).max().unwrap_or(0);
     let mutator = Mutator::new(settings.seed, largest, &keeper.units());
     let (lineages, progress) = (Vec::new(), Progress::default());
     let mut explorer = Explorer {
@@ -113,9 +116,9 @@ pub fn explore<'a>(
         last_lesson: 0,
     };
 
-    let unreliable = explorer.adopt(seeds)?;
+    let unreliable = explorer.adopt(&seeds)?;
     if explorer.lineages.is_empty() && unreliable.is_empty() {
-        explorer.seek_failure(seeds)?;
+        explorer.seek_failure(&seeds)?;
     }
     explorer.shrink_all(started)?;
     let stable = explorer.mutate_all()?;
@@ -135,22 +138,23 @@ impl Explorer<'_> {
     }
 
     /// Starts a lineage from the smallest case of each failure that repeats. Returns the others.
-    fn adopt(&mut self, seeds: &[Seed]) -> Result<Vec<(String, usize, usize)>> {
+    fn adopt(&mut self, seeds: &[(&Seed, Variant)]) -> Result<Vec<(String, usize, usize)>> {
         let rule = self.settings.rule;
-        let mut failing: Vec<_> =
-            seeds.iter().filter(|seed| rule.judge(&seed.record.run) == Outcome::Failing).collect();
-        failing.sort_by_cached_key(|seed| {
-            (Signature::of(&seed.record.run), Variant::of(&seed.case).size())
+        let with =
+            |outcome| seeds.iter().filter(move |(seed, _)| rule.judge(&seed.record.run) == outcome);
+        let mut failing: Vec<_> = with(Outcome::Failing).collect();
+        failing.sort_by_cached_key(|(seed, variant)| {
+            (Signature::of(&seed.record.run), variant.size())
         });
         let mut alike: Vec<_> = failing
-            .chunk_by(|a, b| Signature::of(&a.record.run) == Signature::of(&b.record.run))
+            .chunk_by(|(a, _), (b, _)| Signature::of(&a.record.run) == Signature::of(&b.record.run))
             .collect();
         alike.sort_by_key(|seeds| !seeds.len());
 
         let (mut unreliable, mut slowest) = (Vec::new(), Duration::ZERO);
         for failures in alike.into_iter().take(MOST_LINEAGES) {
-            let Seed { case, record } = failures[0];
-            let mut lineage = Lineage::new(Variant::of(case), case.case.input.clone(), record);
+            let (Seed { case, record }, variant) = failures[0];
+            let mut lineage = Lineage::new(variant.clone(), case.case.input.clone(), record);
             let reruns = self.pool.map(&[(); CHECKS], |executor, ()| {
                 executor.execute(&Job { on_disk: false, ..case.job() })
             })?;
@@ -159,18 +163,23 @@ impl Explorer<'_> {
                 .filter(|rerun| self.fails_as(&rerun.record, &lineage.signature))
                 .count();
             if repeats < reruns.len() {
+                let fails = |rerun: &&Execution| rule.judge(&rerun.record.run) == Outcome::Failing;
+                let failed = reruns.iter().filter(fails).count();
+                // That none failed may be the sandbox's doing, and not chance.
+                if (1..reruns.len()).contains(&failed) {
+                    self.keeper.note_tries(record.run.id, failed + 1, reruns.len() + 1)?;
+                }
                 unreliable.push((case.name.clone(), repeats, reruns.len()));
                 continue;
             }
             slowest =
                 slowest.max(reruns.iter().map(|rerun| rerun.elapsed).min().unwrap_or_default());
             let dice = &mut self.mutator.dice;
-            for seed in seeds.iter().filter(|seed| rule.judge(&seed.record.run) == Outcome::Passing)
-            {
-                lineage.add_passing(&Variant::of(&seed.case), &seed.record, dice);
+            for (seed, variant) in with(Outcome::Passing) {
+                lineage.add_passing(variant, &seed.record, dice);
             }
-            for seed in &failures[1..] {
-                lineage.add_failing(&Variant::of(&seed.case), &seed.record, dice);
+            for (seed, variant) in &failures[1..] {
+                lineage.add_failing(variant, &seed.record, dice);
             }
             self.lineages.push(lineage);
         }
@@ -193,8 +202,8 @@ impl Explorer<'_> {
         let (timeout, rule) = (self.timeout, self.settings.rule);
         let noted = self.pool.map(&variants[..variants.len().min(left)], |executor, variant| {
             let case = variant.case(namesake);
-            let job =
-                Job { input: variant.input.as_deref(), timeout, ..Job::new("explored", &case) };
+            let input = variant.input.as_ref().map(Contents::whole);
+            let job = Job { input: input.as_deref(), timeout, ..Job::new("explored", &case) };
             let execution = executor.execute(&job)?;
             let run = &execution.record.run;
             Ok(((run.id, note_of(&execution, run, rule)), execution.record))
@@ -249,9 +258,9 @@ impl Explorer<'_> {
     }
 
     /// With only passing seeds, mutates them until one fails.
-    fn seek_failure(&mut self, seeds: &[Seed]) -> Result<()> {
-        let mut parents: Vec<_> = seeds.iter().map(|seed| Variant::of(&seed.case)).collect();
-        let namesake = seeds.iter().find_map(|seed| seed.case.case.input.clone());
+    fn seek_failure(&mut self, seeds: &[(&Seed, Variant)]) -> Result<()> {
+        let mut parents: Vec<_> = seeds.iter().map(|(_, variant)| variant.clone()).collect();
+        let namesake = seeds.iter().find_map(|(seed, _)| seed.case.case.input.clone());
         let mut behaviours = rustc_hash::FxHashSet::default();
         self.timeout = (!self.settings.rule.timeout).then_some(20 * GRACE);
         while self.lineages.is_empty() && !parents.is_empty() && !self.is_spent() {

@@ -14,6 +14,7 @@ use libafl::state::{HasMaxSize, HasRand};
 use libafl_bolts::HasLen;
 use libafl_bolts::rands::{Rand, StdRand};
 
+use super::contents::{Contents, SMALL};
 use super::tokens::{self, Class};
 use super::variant::Variant;
 
@@ -21,6 +22,9 @@ use super::variant::Variant;
 const GROWTH: usize = 4096;
 /// Where headers and settings usually are.
 const HEAD: usize = 48;
+/// How much of a large input one edit looks at, and how often that is its start.
+const WINDOW: usize = 16 << 10;
+const AT_START: f64 = 0.5;
 const ROUND_NUMBERS: [i64; 16] =
     [0, 1, 2, 3, -1, 7, 8, 10, 16, 32, 100, 128, 255, 256, 1000, 65536];
 
@@ -134,8 +138,7 @@ impl Mutator {
             let has_words = !child.args.is_empty() || !child.env.is_empty();
             match &mut child.input {
                 Some(input) if !has_words || self.dice.chance(0.5) => {
-                    self.apply(edit, input, donor.input.as_deref().unwrap_or_default());
-                    input.truncate(self.dice.max_size);
+                    self.vary_input(edit, input, donor.input.as_ref());
                 }
                 _ => self.vary_words(edit, &mut child, donor),
             }
@@ -160,6 +163,23 @@ impl Mutator {
             point < 0.0
         };
         EDITS[rates.iter().position(passed).unwrap_or(0)]
+    }
+
+    fn vary_input(&mut self, edit: Edit, input: &mut Contents, donor: Option<&Contents>) {
+        let window = self.window(input);
+        let donor = donor.map(|donor| donor.slice(self.window(donor))).unwrap_or_default();
+        let mut bytes = input.slice(window.clone()).into_owned();
+        self.apply(edit, &mut bytes, &donor);
+        bytes.truncate(self.dice.max_size.saturating_sub(input.len() - window.len()));
+        input.splice(window, &bytes);
+    }
+
+    fn window(&mut self, input: &Contents) -> Range<usize> {
+        if input.len() <= SMALL {
+            return 0..input.len();
+        }
+        let start = if self.dice.chance(AT_START) { 0 } else { self.dice.below(input.len()) };
+        start..input.len().min(start + WINDOW)
     }
 
     /// Drops, borrows or edits an argument or a variable.
@@ -334,7 +354,7 @@ mod tests {
     }
 
     fn with_input(bytes: &[u8]) -> Variant {
-        Variant { input: Some(bytes.into()), ..Variant::default() }
+        Variant { input: Some(bytes.to_vec().into()), ..Variant::default() }
     }
 
     #[test]

@@ -7,11 +7,12 @@ use std::sync::{Mutex, PoisonError};
 use culprit_analyzer::Signature;
 use culprit_store::{Ending, FailureRule, Outcome, Record, RunId};
 
-use super::variant::Variant;
 use crate::{CaseSource, Execution, NamedCase, Pool, Recorder, Result};
 
 /// How many cases are held of each failure, and of those that pass: the smallest.
 const SEEDS_OF_A_KIND: usize = 32;
+/// But beyond the first, no more than fit in so many bytes.
+const BYTES_OF_A_KIND: usize = 16 << 20;
 
 /// A case that the user gave, and how it ran.
 pub struct Seed {
@@ -50,20 +51,16 @@ pub fn sow(
             .collect();
         corruption.fetch_or(looks_corrupt(&execution), Ordering::Relaxed);
         let outcome = rule.judge(&execution.record.run);
-        if outcome != Outcome::Excluded
-            && execution.recorded()
-            && Variant::of(&case) != Variant::default()
-        {
-            let kind = (outcome == Outcome::Failing).then(|| Signature::of(&execution.record.run));
-            let mut held = held.lock().unwrap_or_else(PoisonError::into_inner);
-            let alike = held.entry(kind).or_default();
-            alike.push(Seed { case: case.clone(), record: execution.record.clone() });
-            alike.sort_by_cached_key(|seed| {
-                (seed.case.input.as_ref().map(Vec::len), seed.case.name.clone())
-            });
-            alike.truncate(SEEDS_OF_A_KIND);
-        }
+        let can_vary =
+            case.input.is_some() || !case.case.args.is_empty() || !case.case.env.is_empty();
+        let is_seed = outcome != Outcome::Excluded && execution.recorded() && can_vary;
+        let record = is_seed.then(|| execution.record.clone());
         recorder.map(|recorder| recorder.add(&case, execution)).transpose()?;
+        if let Some(record) = record {
+            let kind = (outcome == Outcome::Failing).then(|| Signature::of(&record.run));
+            let mut held = held.lock().unwrap_or_else(PoisonError::into_inner);
+            hold(held.entry(kind).or_default(), Seed { case, record });
+        }
         advance();
         Ok(ids)
     })?;
@@ -83,6 +80,20 @@ fn seek_leaks(seeds: &mut [Seed], rule: FailureRule) {
             }
         }
     }
+}
+
+fn hold(alike: &mut Vec<Seed>, seed: Seed) {
+    alike.push(seed);
+    alike.sort_by_cached_key(|seed| {
+        (seed.case.input.as_ref().map(Vec::len), seed.case.name.clone())
+    });
+    let mut bytes = 0;
+    let fits = |seed: &&Seed| {
+        bytes += seed.case.input.as_ref().map_or(0, Vec::len);
+        bytes <= BYTES_OF_A_KIND
+    };
+    let fitting = alike.iter().take_while(fits).count();
+    alike.truncate(fitting.clamp(1, SEEDS_OF_A_KIND));
 }
 
 /// A fault at a wild address, or an abort by one of glibc's checks on the heap or the stack.

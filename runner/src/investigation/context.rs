@@ -1,12 +1,13 @@
 //! What all the stages of an investigation share.
 
 use std::num::NonZeroUsize;
+use std::sync::Once;
 use std::time::{Duration, Instant};
 
 use culprit_store::Store;
 
-use super::event::Observer;
-use crate::{Options, Stop};
+use super::event::{Event, Observer};
+use crate::{Setup, Stop};
 
 const DEFAULT_BUDGET: Duration = Duration::from_secs(60);
 const UNLIMITED: Duration = Duration::from_secs(365 * 24 * 3600);
@@ -22,7 +23,7 @@ pub struct Settings {
     pub runs: Option<u64>,
     /// One for each core if not given.
     pub workers: Option<NonZeroUsize>,
-    pub options: Options,
+    pub setup: Setup,
 }
 
 pub(super) struct Context<'a> {
@@ -30,11 +31,28 @@ pub(super) struct Context<'a> {
     pub settings: Settings,
     pub observer: Observer<'a>,
     pub started: Instant,
+    gap_told: Once,
 }
 
-impl Context<'_> {
+impl<'a> Context<'a> {
+    pub fn new(store: &'a Store, settings: Settings, observer: Observer<'a>) -> Self {
+        Self { store, settings, observer, started: Instant::now(), gap_told: Once::new() }
+    }
+
+    /// For the user's own cases, or for experiments. Before the first of those, it warns of what the
+    /// sandbox leaves unguarded.
+    pub fn setup(&self, experiments: bool, stop: Stop) -> Setup {
+        let mut setup = self.settings.setup.clone();
+        (setup.options.scratch, setup.options.keep_output) = (experiments, true);
+        setup.options.stop = stop;
+        if let Some(warning) = experiments.then(|| setup.sandbox.warning()).flatten() {
+            self.gap_told.call_once(|| (self.observer)(Event::Warning(&warning)));
+        }
+        setup
+    }
+
     pub fn stop(&self) -> &Stop {
-        &self.settings.options.stop
+        &self.settings.setup.options.stop
     }
 
     pub fn share_of_budget(&self, share: f64) -> Duration {

@@ -9,7 +9,7 @@ use culprit_store::Selection;
 
 use super::context::Context;
 use super::forcing::{LEADING, force};
-use super::impasse::{Impasse, Unreliable};
+use super::impasse::Impasse;
 use super::search::Search;
 use crate::explore::Exploration;
 use crate::{Suite, Tally, Target};
@@ -54,6 +54,8 @@ pub(super) fn diagnose(
         warnings.extend(force(context, &snapshot, &plans, &[], stop)?);
     }
     let mut report = analyze(&context.store.snapshot(&selection)?, ranking)?;
+    // Exploring and forcing may have met the same denial.
+    warnings.dedup();
     report.warnings.extend(warnings);
     report.neighbours = exploration.neighbours;
     Ok(report)
@@ -100,8 +102,9 @@ fn gather(
         warnings.push(why_not_explored(suite).into());
         Exploration::default()
     };
+    let unreliable = search.unreliable(&exploration, &sowing.seeds)?;
     search.finish()?;
-    if let Some(unreliable) = Unreliable::first_in(&exploration) {
+    if let Some(unreliable) = unreliable {
         if exploration.failures == 0 && tally.passing == 0 {
             return Err(Impasse::Unreliable(unreliable));
         }

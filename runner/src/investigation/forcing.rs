@@ -9,9 +9,10 @@ use culprit_format::sites::PredicateId;
 use culprit_store::{Selection, Snapshot};
 
 use super::context::Context;
+use super::denied;
 use super::event::{Stage, Underway};
 use super::impasse::Impasse;
-use crate::{Options, Stop, confirm};
+use crate::{Setup, Stop, confirm};
 
 /// How many of each bug's predicates are forced, and lines repaired, when none is named.
 pub(super) const LEADING: Wanted = Wanted::Leading(150);
@@ -55,20 +56,21 @@ pub(super) fn force(
     stop: Stop,
 ) -> Result<Vec<String>, Impasse> {
     let workers = context.settings.workers.or_else(|| thread::available_parallelism().ok());
-    let settings = confirm::Settings {
-        command,
-        workers: workers.map_or(1, usize::from),
-        options: Options { stop, ..context.settings.options.clone() },
-    };
+    let Setup { options, sandbox, .. } = context.setup(true, stop);
+    let settings = confirm::Settings { command, workers: workers.map_or(1, usize::from), options };
     let total: usize = plans.iter().map(|plan| plan.experiments.len()).sum();
     let stage = Underway::begin(context.observer, Stage::Forcing, total as u64);
-    let confirmation = confirm::confirm(snapshot, plans, &settings, || stage.step())?;
+    let (confirmation, astray) =
+        confirm::confirm_within(&sandbox, snapshot, plans, &settings, || stage.step())?;
     if confirmation.rebuilt {
         return Err(Impasse::Rebuilt);
     }
     context.store.add_verdicts(&confirmation.verdicts)?;
     let done = confirmation.finished;
     let mut warnings = Vec::new();
+    if let Some((invocation, case)) = astray {
+        warnings.extend(denied::explain(context, &invocation, &case)?.map(|denied| denied + "."));
+    }
     if done < total.min(ENOUGH) {
         warnings.push(format!(
             "Forcing stopped after {done} of {total} experiments. `culprit confirm --budget T` \

@@ -4,8 +4,6 @@ use std::fmt;
 
 use culprit_format::sites::PredicateId;
 
-use crate::explore::Exploration;
-
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum Impasse {
@@ -72,27 +70,24 @@ pub enum Impasse {
 /// A case that does not fail the same way each time.
 #[derive(Clone, Debug)]
 pub struct Unreliable {
-    name: String,
-    repeats: usize,
-    tries: usize,
-}
-
-impl Unreliable {
-    pub(super) fn first_in(exploration: &Exploration) -> Option<Self> {
-        let (name, repeats, tries) = exploration.unreliable.first()?.clone();
-        Some(Self { name, repeats, tries })
-    }
+    pub(super) name: String,
+    pub(super) repeats: usize,
+    pub(super) tries: usize,
+    /// What the sandbox kept from it, as a sentence.
+    pub(super) denied: Option<String>,
 }
 
 impl fmt::Display for Unreliable {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        let Self { name, repeats, tries } = self;
-        match repeats {
-            0 => write!(
+        let Self { name, repeats, tries, denied } = self;
+        match (repeats, denied) {
+            (_, Some(denied)) => out.write_str(denied),
+            (0, None) => write!(
                 out,
-                "{name:?} failed once, but not in that way in {tries} more runs in a scratch \
-                 folder, so it cannot be explored. It fails only sometimes, or depends on where \
-                 it runs; store many runs with `culprit run` and rank those"
+                "{name:?} failed once, but not in that way in {tries} more runs, so it cannot be \
+                 explored. It fails only sometimes, or depends on what an earlier run wrote, which \
+                 the sandbox throws away (`--allow-write DIR` keeps it); store many runs with \
+                 `culprit run` and rank those"
             ),
             _ => write!(
                 out,

@@ -14,6 +14,7 @@
 //! ```
 
 mod context;
+mod denied;
 mod diagnosis;
 mod event;
 mod forcing;
@@ -22,7 +23,6 @@ mod neighbours;
 mod search;
 
 use std::ffi::OsString;
-use std::time::Instant;
 
 use culprit_analyzer::Options as Ranking;
 use culprit_analyzer::report::Report;
@@ -44,7 +44,7 @@ pub struct Investigation<'a> {
 impl<'a> Investigation<'a> {
     /// The budget counts from now.
     pub fn new(store: &'a Store, settings: Settings, observer: Observer<'a>) -> Self {
-        Self { context: Context { store, settings, observer, started: Instant::now() } }
+        Self { context: Context::new(store, settings, observer) }
     }
 
     /// Runs the target's cases, explores around them, ranks those runs alone and tests the ranking.

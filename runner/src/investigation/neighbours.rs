@@ -6,7 +6,7 @@ use culprit_store::{Origin, Outcome, Selection, Store};
 
 use super::context::Context;
 use super::event::Event;
-use super::impasse::{Impasse, Unreliable};
+use super::impasse::Impasse;
 use super::search::Search;
 use crate::explore::Exploration;
 use crate::{CaseSource, Replayer, Suite, Target};
@@ -24,6 +24,10 @@ pub(super) fn explore(context: &Context, target: &Target) -> Result<Exploration,
     let is_stored = target.inputs.is_empty() && target.cases.is_none();
     let suite =
         if is_stored { stored_suite(context.store, &target.command)? } else { Suite::new(target)? };
+    // A CTest case's arguments select its test, and are not the program's to vary.
+    if suite.invocation.ctest.is_some() {
+        return Err(Impasse::NothingToVary);
+    }
     let search = Search::begin(context, &suite)?;
     let sowing =
         if is_stored { search.rerun(RUNNING)? } else { search.run(RUNNING, &mut Vec::new())?.0 };
@@ -31,8 +35,9 @@ pub(super) fn explore(context: &Context, target: &Target) -> Result<Exploration,
         return Err(Impasse::NothingToVary);
     }
     let exploration = search.explore(&sowing.seeds, EXPLORING)?;
+    let unreliable = search.unreliable(&exploration, &sowing.seeds)?;
     search.finish()?;
-    if let Some(unreliable) = Unreliable::first_in(&exploration) {
+    if let Some(unreliable) = unreliable {
         if exploration.failures == 0 {
             return Err(Impasse::Unreliable(unreliable));
         }

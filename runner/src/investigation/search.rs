@@ -1,13 +1,19 @@
 //! The stages that add runs to the store: first the user's cases, then their neighbours.
 
+use std::path::Path;
 use std::time::Instant;
 
 use culprit_store::{FailureRule, Modules, Outcome, Record, Writer};
 
 use super::context::{Context, Settings};
+use super::denied;
 use super::event::{Event, Stage, Underway};
+use super::impasse::Unreliable;
 use crate::explore::{self, Exploration, Keeper, Progress, Seed, Sowing, explore, sow};
-use crate::{CaseSource, NamedCase, Options, Pool, Recorder, Result, Stop, Suite, Tally};
+use crate::{CaseSource, Error, NamedCase, Pool, Recorder, Result, Stop, Suite, Tally};
+
+/// A few copies of an input are held in memory at once.
+const MAX_INPUT_BYTES: u64 = 256 << 20;
 
 pub(super) struct Search<'a> {
     context: &'a Context<'a>,
@@ -19,6 +25,7 @@ pub(super) struct Search<'a> {
 
 impl<'a> Search<'a> {
     pub fn begin(context: &'a Context, suite: &'a Suite) -> Result<Self> {
+        suite.cases.iter().filter_map(CaseSource::path).try_for_each(refuse_if_too_large)?;
         let modules = Modules::new();
         let (rule, writer) = (context.store.rule()?, context.store.writer(&modules)?);
         Ok(Self { context, suite, rule, modules, writer })
@@ -28,11 +35,16 @@ impl<'a> Search<'a> {
         self.rule.judge(&record.run) == Outcome::Failing
     }
 
-    fn pool(&self, scratch: bool, stop: Stop) -> Result<Pool> {
-        let Settings { options, workers, .. } = &self.context.settings;
-        let options = Options { scratch, keep_output: true, stop, ..options.clone() };
-        let workers = Pool::workers_for(self.suite, *workers);
-        Pool::new(&self.suite.invocation, &self.modules, &options, workers)
+    /// `copied` is the size of the largest input that every worker may be given at once.
+    fn pool(&self, experiments: bool, stop: Stop, copied: usize) -> Result<Pool> {
+        let workers = Pool::workers_for(self.suite, self.context.settings.workers);
+        let setup = self.context.setup(experiments, stop);
+        Pool::with_setup(
+            &self.suite.invocation,
+            &self.modules,
+            &setup,
+            Pool::affordable(workers, copied as u64),
+        )
     }
 
     /// Runs and stores the user's cases, until a share of the budget is gone.
@@ -49,7 +61,7 @@ impl<'a> Search<'a> {
         if !tools.leak_sanitizer || tools.libfuzzer {
             return Ok(None);
         }
-        let leaking = self.pool(false, self.context.until(share))?.map(
+        let leaking = self.pool(false, self.context.until(share), 0)?.map(
             &self.suite.cases,
             |executor, source| {
                 let mut case = source.load()?;
@@ -78,22 +90,23 @@ impl<'a> Search<'a> {
         let recorder =
             Recorder::new(&self.writer, &self.suite.invocation, self.rule).noting_output();
         let stage = Underway::begin(self.context.observer, Stage::Running, cases.len() as u64);
-        let mut pool = self.pool(false, self.context.until(share))?;
+        let mut pool = self.pool(false, self.context.until(share), 0)?;
         let sowing = sow(cases, &mut pool, Some(&recorder), self.rule, || stage.step())?;
         Ok((sowing, recorder))
     }
 
     /// As [`Self::run`], for cases whose runs are stored already.
     pub fn rerun(&self, share: f64) -> Result<Sowing> {
-        let mut pool = self.pool(false, self.context.until(share))?;
+        let mut pool = self.pool(false, self.context.until(share), 0)?;
         sow(&self.suite.cases, &mut pool, None, self.rule, || {})
     }
 
     /// Whether the case fails in each of up to `times` runs, which are not stored.
     pub fn repeat(&self, case: &NamedCase, times: usize, share: f64) -> Result<Vec<bool>> {
-        self.pool(false, self.context.until(share))?.map(&vec![(); times], |executor, ()| {
-            Ok(self.fails(&executor.execute(&case.job())?.record))
-        })
+        self.pool(false, self.context.until(share), length(case))?
+            .map(&vec![(); times], |executor, ()| {
+                Ok(self.fails(&executor.execute(&case.job())?.record))
+            })
     }
 
     /// Explores until a share of the budget is gone.
@@ -106,7 +119,8 @@ impl<'a> Search<'a> {
         self.writer.add_invocation(&self.suite.invocation)?;
 
         let began = Instant::now();
-        let mut pool = self.pool(true, settings.stop.clone())?;
+        let largest = seeds.iter().map(|seed| length(&seed.case)).max().unwrap_or(0);
+        let mut pool = self.pool(true, settings.stop.clone(), largest)?;
         let _stage = Underway::begin(observer, Stage::Exploring, runs.unwrap_or(budget.as_secs()));
         let mut report = |progress: &Progress| {
             let step = if runs.is_some() { progress.executed } else { began.elapsed().as_secs() };
@@ -116,8 +130,36 @@ impl<'a> Search<'a> {
         explore(seeds, &mut pool, keeper, &settings, &mut report)
     }
 
+    /// The first case that did not fail in the same way each time, if there is one.
+    pub fn unreliable(
+        &self,
+        exploration: &Exploration,
+        seeds: &[Seed],
+    ) -> Result<Option<Unreliable>> {
+        let Some((name, repeats, tries)) = exploration.unreliable.first().cloned() else {
+            return Ok(None);
+        };
+        let seed = seeds.iter().find(|seed| repeats == 0 && seed.case.name == name);
+        let explain =
+            |seed: &Seed| denied::explain(self.context, &self.suite.invocation, &seed.case);
+        let denied = seed.map(explain).transpose()?.flatten();
+        Ok(Some(Unreliable { name, repeats, tries, denied }))
+    }
+
     /// Makes the runs visible to readers.
     pub fn finish(self) -> Result<()> {
         Ok(self.writer.finish()?)
     }
+}
+
+fn length(case: &NamedCase) -> usize {
+    case.input.as_ref().map_or(0, Vec::len)
+}
+
+/// Before any case runs, so that the refusal does not come late in the budget.
+fn refuse_if_too_large(path: &Path) -> Result<()> {
+    if path.metadata().is_ok_and(|about| about.len() > MAX_INPUT_BYTES) {
+        return Err(Error::TooLarge { path: path.into(), limit: MAX_INPUT_BYTES });
+    }
+    Ok(())
 }

@@ -11,7 +11,7 @@ use super::replaying::{Replaying, StoredCase};
 use crate::ctest::{Plan, Selection};
 use crate::program::Program;
 use crate::sanitizers::Tools;
-use crate::{Error, Options, Pool, Replayer, Result};
+use crate::{Error, Options, Pool, Replayer, Result, Setup};
 
 /// The stored runs that can be replayed, each case once.
 pub struct Verification<'a> {
@@ -98,14 +98,23 @@ impl<'a> Verification<'a> {
         timeout: Option<Duration>,
         advance: impl Fn() + Sync,
     ) -> Result<Vec<Replayed<'a>>> {
-        let checked = self.check(options, &Checking { workers, timeout, tries: None }, advance)?;
+        let checked = self.check(
+            &options.clone().into(),
+            &Checking { workers, timeout, tries: None },
+            advance,
+        )?;
         Ok(checked.into_iter().map(Replayed::from).collect())
+    }
+
+    /// Whether any case is made up, and so is replayed in a sandbox.
+    pub fn needs_sandbox(&self) -> bool {
+        self.batches.iter().any(|batch| batch.scratch)
     }
 
     /// Replays every case, calling `advance` after each.
     pub fn check(
         &self,
-        options: &Options,
+        setup: &Setup,
         checking: &Checking,
         advance: impl Fn() + Sync,
     ) -> Result<Vec<Checked<'a>>> {
@@ -114,10 +123,12 @@ impl<'a> Verification<'a> {
         for Batch { invocation, scratch, cases } in &self.batches {
             let timeout = checking.timeout.unwrap_or(invocation.timeout);
             let invocation = Invocation { timeout, ..invocation.clone() };
-            let options = Options { scratch: *scratch, keep_output: true, ..options.clone() };
+            let mut setup = setup.clone();
+            (setup.options.scratch, setup.options.keep_output) = (*scratch, true);
             let workers = checking.workers.unwrap_or_else(|| Pool::default_workers(&invocation));
             let workers = if workers > 1 && is_independent(&invocation) { workers } else { 1 };
-            let mut pool = Pool::new(&invocation, &modules, &options, workers.min(cases.len()))?;
+            let mut pool =
+                Pool::with_setup(&invocation, &modules, &setup, workers.min(cases.len()))?;
             let program =
                 Program::find("the command", &invocation.command[0], &invocation.directory)?;
             let tools = program.instrumented.then(|| Tools::of(&program.path));

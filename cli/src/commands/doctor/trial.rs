@@ -8,6 +8,7 @@ use std::{env, fs};
 use anyhow::{Context, Result, bail, ensure};
 use culprit_compiler::LLVM_MAJOR;
 use culprit_format::names::{DUMPS_FOLDER, EXPLAIN_VARIABLE, STORE_VARIABLE, USAGE_FILE};
+use culprit_report::printable;
 use serde_json::Value;
 use tempfile::TempDir;
 
@@ -43,12 +44,30 @@ impl Trial {
     }
 
     pub fn count_sites(&self, program: &Path) -> Result<String> {
-        let mut command = self.culprit(["sites", "--format=json"]);
-        let listing = json(command.arg(path::absolute(program)?))?;
+        let listing = self.sites(program)?;
         let count = listing["sites"].as_array().map_or(0, Vec::len);
         let name = program.display();
         ensure!(count > 0, "{name} has no sites; check CULPRIT_ONLY and CULPRIT_SKIP, and rebuild");
         Ok(format!("{name} has {count} sites; run it with {EXPLAIN_VARIABLE}=1 to learn more"))
+    }
+
+    /// An error if the pass left any of the program's functions without probes.
+    pub fn omissions(&self, program: &Path) -> Result<String> {
+        let listing = self.sites(program)?;
+        let left = listing["without_probes"].as_array().map_or(&[][..], Vec::as_slice);
+        let Some(first) = left.first() else {
+            return Ok("the pass left none without probes".into());
+        };
+        let name =
+            printable(first["function"].as_str().or(first["file"].as_str()).unwrap_or_default());
+        bail!(
+            "{} left without probes, such as {name}; `culprit sites` lists them and says why",
+            left.len()
+        )
+    }
+
+    fn sites(&self, program: &Path) -> Result<Value> {
+        json(self.culprit(["sites", "--format=json"]).arg(path::absolute(program)?))
     }
 
     pub fn rank(&self) -> Result<String> {

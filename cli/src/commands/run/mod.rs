@@ -1,6 +1,7 @@
 //! `culprit run`.
 
 pub mod progress;
+pub mod sandbox;
 pub mod target;
 
 use std::io::{self, Write};
@@ -57,9 +58,9 @@ pub fn store_runs(
     stop: &Stop,
 ) -> anyhow::Result<Tally> {
     let modules = Modules::new();
-    let options = workers.options(stop);
+    let setup = workers.setup(stop);
     let count = workers.count(suite).min(suite.cases.len());
-    let mut pool = Pool::new(&suite.invocation, &modules, &options, count)?;
+    let mut pool = Pool::with_setup(&suite.invocation, &modules, &setup, count)?;
     let writer = store.writer(&modules)?;
     let recorder = Recorder::new(&writer, &suite.invocation, rule).noting_output();
     let bar = progress::bar("Running", suite.cases.len());

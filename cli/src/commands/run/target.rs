@@ -7,8 +7,10 @@ use std::time::Duration;
 
 use anyhow::Context;
 use culprit_runner::investigation::Settings;
-use culprit_runner::{Options, Pool, Shard, Stop, Suite, Target};
+use culprit_runner::{Options, Pool, Setup, Shard, Stop, Suite, Target};
 use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
+
+use super::sandbox::SandboxOptions;
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "What to run")]
@@ -89,6 +91,9 @@ pub struct WorkerOptions {
     /// Start the program anew for each run, instead of forking it
     #[arg(long)]
     pub no_fork_server: bool,
+
+    #[command(flatten)]
+    sandbox: SandboxOptions,
 }
 
 impl WorkerOptions {
@@ -97,15 +102,18 @@ impl WorkerOptions {
         Pool::workers_for(suite, self.jobs)
     }
 
-    pub fn options(&self, stop: &Stop) -> Options {
-        Options { fork_server: !self.no_fork_server, stop: stop.clone(), ..Options::default() }
+    pub fn setup(&self, stop: &Stop) -> Setup {
+        let (fork_server, stop) = (!self.no_fork_server, stop.clone());
+        let mut setup = Setup::from(Options { fork_server, stop, ..Options::default() });
+        setup.sandbox = self.sandbox.policy();
+        setup
     }
 
     /// For an investigation that Ctrl-C ends early.
     pub fn settings(&self, budget: Option<Duration>) -> anyhow::Result<Settings> {
         let mut settings = Settings::default();
         (settings.budget, settings.workers) = (budget, self.jobs);
-        settings.options = self.options(&stop_on_interrupt()?);
+        settings.setup = self.setup(&stop_on_interrupt()?);
         Ok(settings)
     }
 }
@@ -115,12 +123,18 @@ pub fn stop_on_interrupt() -> anyhow::Result<Stop> {
     let stop = Stop::new();
     signal_hook::flag::register_conditional_default(SIGINT, stop.flag())
         .context("cannot catch Ctrl-C")?;
-    // `nohup` has us ignore hang-ups, so they are caught only at a terminal.
-    let at_terminal = std::io::IsTerminal::is_terminal(&std::io::stderr());
-    for signal in [SIGINT, SIGTERM].into_iter().chain(at_terminal.then_some(SIGHUP)) {
+    for signal in [SIGINT, SIGTERM].into_iter().chain((!ignores_hangups()).then_some(SIGHUP)) {
         signal_hook::flag::register(signal, stop.flag()).context("cannot catch Ctrl-C")?;
     }
     Ok(stop)
+}
+
+/// As under `nohup`.
+fn ignores_hangups() -> bool {
+    let status = std::fs::read_to_string("/proc/self/status").unwrap_or_default();
+    let mask = status.lines().find_map(|line| line.strip_prefix("SigIgn:"));
+    let mask = mask.and_then(|mask| u64::from_str_radix(mask.trim(), 16).ok());
+    mask.is_some_and(|mask| mask >> (SIGHUP - 1) & 1 == 1)
 }
 
 /// A time above zero. A bare number is seconds.

@@ -82,13 +82,16 @@ pub fn execute(arguments: Arguments) -> anyhow::Result<ExitCode> {
         store.path()
     );
 
-    let options = arguments.workers.options(&stop_on_interrupt()?);
+    let setup = arguments.workers.setup(&stop_on_interrupt()?);
+    if verification.needs_sandbox() {
+        warn(setup.sandbox.warning().as_slice());
+    }
     let mut checking = Checking::default();
     checking.workers = arguments.workers.jobs.map(usize::from);
     checking.timeout = arguments.timeout;
     checking.tries = arguments.tries.map(u32::from);
     let bar = progress::bar("Verifying", verification.executions());
-    let checked = match verification.check(&options, &checking, || bar.inc(1)) {
+    let checked = match verification.check(&setup, &checking, || bar.inc(1)) {
         Err(Error::Stopped) => bail!("interrupted, so the fix is not verified"),
         result => result?,
     };

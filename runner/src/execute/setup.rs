@@ -1,0 +1,21 @@
+//! All that an executor is made with, besides its command.
+
+use super::job::Options;
+use super::sandbox::Policy;
+
+/// [`Options`], and what has been added since they were released.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Setup {
+    pub options: Options,
+    /// For scratch runs. The user's own have no sandbox.
+    pub sandbox: Policy,
+    /// The programs' stack limit in bytes, as far as the hard limit allows, in place of ours.
+    pub stack: Option<u64>,
+}
+
+impl From<Options> for Setup {
+    fn from(options: Options) -> Self {
+        Self { options, ..Self::default() }
+    }
+}
