@@ -53,6 +53,14 @@ impl Plugin for Culprit {
     }
 }
 
+/// Line tables have neither symbols nor classes, so a method's frame is told by its name alone.
+fn keep_only_line_tables(module: &Module) {
+    module.keep_only_line_tables();
+    for function in module.functions().filter(|it| it.value().name().starts_with("_Z")) {
+        function.set_frame_name(&source::function_name(function.value()));
+    }
+}
+
 fn instrument(module: &Module) {
     // Bitcode that is compiled again has its probes already.
     if emit::has_table(module) {
@@ -65,7 +73,7 @@ fn instrument(module: &Module) {
     let Some(main_file) = module.main_file() else { return };
     let plan = plan::plan(module, main_file, &settings);
     if settings.line_tables_only {
-        module.keep_only_line_tables();
+        keep_only_line_tables(module);
     }
     let mut plan = match plan {
         Ok(plan) => plan,

@@ -53,3 +53,22 @@ fn a_loop_that_crashes_has_recorded_the_same_at_every_level() {
     let total = &optimized["values"][0];
     assert_eq!((&total["least"], &total["greatest"]), (&5.into(), &9.into()));
 }
+
+#[test]
+fn a_crash_in_an_inlined_method_names_it_as_its_sites_do() {
+    let project = Project::new();
+    project.write(
+        "stack.cpp",
+        "struct Stack { int *items; __attribute__((always_inline)) int top() { return *items; } };
+         int main(int, char **words) { return Stack{(int *)words[1]}.top(); }",
+    );
+    for flags in ["-O2", "-O2 -g"] {
+        project.run(&format!("c++ {flags} stack.cpp -o prog"));
+        let store = format!("store{}", flags.len());
+        assert!(
+            !project.command("./prog").env("CULPRIT_STORE", &store).status().unwrap().success()
+        );
+        let runs = project.json(&format!("runs --store {store}"));
+        assert_eq!(runs["runs"][0]["crash"]["function"], "Stack::top", "{flags}");
+    }
+}

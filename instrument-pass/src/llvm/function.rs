@@ -100,6 +100,12 @@ impl<'m> Function<'m> {
         problems
     }
 
+    /// Renames it in the debug information.
+    pub fn set_frame_name(self, name: &str) {
+        // SAFETY: it is a function, and the pointer and length describe `name`.
+        unsafe { shim::culprit_set_frame_name(self.raw(), name.as_ptr(), name.len()) };
+    }
+
     /// Promises the optimizer that it touches no memory that the program can reach.
     pub fn set_only_inaccessible_memory(self) {
         // SAFETY: it is a function.

@@ -226,11 +226,12 @@ void culprit_keep_only_line_tables(Module *M) {
   for (Function &F : *M)
     at::deleteAll(&F);
   stripNonLineTableDebugInfo(*M);
-  // With only its own name, a method's stack frame would not tell its class.
-  for (Function &F : *M)
-    if (DISubprogram *Described = F.getSubprogram())
-      if (Described->isDistinct() && F.getName().starts_with("_Z"))
-        Described->replaceLinkageName(MDString::get(M->getContext(), F.getName()));
+}
+
+void culprit_set_frame_name(Function *F, const char *Name, size_t Length) {
+  constexpr unsigned NameOperand = 2;
+  if (DISubprogram *Described = F->getSubprogram(); Described && Described->isDistinct())
+    Described->replaceOperandWith(NameOperand, MDString::get(F->getContext(), {Name, Length}));
 }
 
 const Value *culprit_case_value(const SwitchInst *Switch, uint32_t Index) {

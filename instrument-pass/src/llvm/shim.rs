@@ -75,6 +75,7 @@ unsafe extern "C" {
         visit: extern "C" fn(&mut Vec<LLVMMetadataRef>, LLVMMetadataRef),
     );
     pub fn culprit_keep_only_line_tables(module: LLVMModuleRef);
+    pub fn culprit_set_frame_name(function: LLVMValueRef, name: *const u8, length: usize);
     pub fn culprit_case_value(switch: LLVMValueRef, index: u32) -> LLVMValueRef;
     pub fn culprit_is_musttail(value: LLVMValueRef) -> bool;
     pub fn culprit_fork_before(
