@@ -4,7 +4,8 @@ mod llvm_install;
 
 use llvm_install::LlvmInstall;
 
-const SHIMS: &[&str] = &["src/llvm/shim.cpp", "src/llvm/snapshot.cpp", "src/llvm/optimizer.cpp"];
+const SHIMS: &[&str] =
+    &["src/llvm/shim.cpp", "src/llvm/snapshot.cpp", "src/llvm/optimizer.cpp", "src/llvm/twin.cpp"];
 
 fn main() {
     let llvm = match LlvmInstall::find() {

@@ -13,6 +13,13 @@ __asm__(".pushsection .text\n"
 
 void __culprit_notice(unsigned event, const void *place, const char *kind) {}
 
+/* No twin is ever entered. */
+char __culprit_tracing;
+
+void __culprit_trace(void) {}
+
+void __culprit_trace_measure(void) {}
+
 __attribute__((weak)) void culprit_begin(const char *name) {}
 
 __attribute__((weak)) void culprit_end(int failed) {}

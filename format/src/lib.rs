@@ -22,6 +22,7 @@ pub mod notice;
 #[cfg(feature = "sites")]
 pub mod sites;
 pub mod table;
+pub mod trace;
 pub mod version;
 
 /// The store's version. [`version`] has it beside the other two.

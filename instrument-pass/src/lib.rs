@@ -22,6 +22,7 @@ mod sites;
 mod source;
 mod steps;
 mod tail_calls;
+mod trace;
 
 use std::ffi::c_void;
 
@@ -50,6 +51,7 @@ impl Plugin for Culprit {
 
     fn after_optimizing(module: &Module) {
         attempt(|| emit::lower(module)).unwrap_or_else(|fault| omissions::note_unit(module, fault));
+        trace::connect_twins(module);
     }
 }
 
@@ -72,14 +74,16 @@ fn instrument(module: &Module) {
     };
     let Some(main_file) = module.main_file() else { return };
     let plan = plan::plan(module, main_file, &settings);
+    if let Ok(plan) = &plan {
+        plan.immediates.insist_on_inlining(module);
+        dead_code::excuse_dropped_symbols(module, plan);
+        trace::add_twins(module, main_file, plan);
+    }
     if settings.line_tables_only {
         keep_only_line_tables(module);
     }
-    let mut plan = match plan {
-        Ok(plan) => plan,
-        Err(problem) => return omissions::note_unit(module, problem),
-    };
-    plan.immediates.insist_on_inlining(module);
-    dead_code::excuse_dropped_symbols(module, &plan);
-    emit::instrument(module, &mut plan, settings.default_store.as_deref());
+    match plan {
+        Ok(mut plan) => emit::instrument(module, &mut plan, settings.default_store.as_deref()),
+        Err(problem) => omissions::note_unit(module, problem),
+    }
 }

@@ -16,6 +16,7 @@ mod plugin;
 mod shim;
 mod snapshot;
 mod symbols;
+mod twin;
 mod types;
 mod value;
 
@@ -26,4 +27,5 @@ pub use module::{GlobalOptions, Module};
 pub use operation::{Cast, Domain, Operation, Operator};
 pub use plugin::{Plugin, compiler_arguments, describe_plugin};
 pub use snapshot::Snapshot;
+pub use twin::Twin;
 pub use types::Layout;

@@ -211,15 +211,17 @@ impl<'m> CType<'m> {
         })
     }
 
+    pub fn enumerators(&self) -> impl Iterator<Item = DebugNode<'m>> + use<'m> {
+        (self.class() == Class::Enum).then(|| self.node.elements()).into_iter().flatten()
+    }
+
     pub fn enumerator(&self, number: i64) -> Option<Cow<'m, str>> {
         let mask = u64::MAX >> (64 - self.bits().clamp(1, 64));
-        let enumerators = (self.class() == Class::Enum).then(|| self.node.elements());
-        enumerators?.find(|each| (each.number() ^ number) as u64 & mask == 0).map(|each| match self
-            .node
-            .is_scoped()
-        {
-            true => format!("{}::{}", self.node.name(), each.name()).into(),
-            false => each.name(),
+        self.enumerators().find(|each| (each.number() ^ number) as u64 & mask == 0).map(|each| {
+            match self.node.is_scoped() {
+                true => format!("{}::{}", self.node.name(), each.name()).into(),
+                false => each.name(),
+            }
         })
     }
 }

@@ -11,7 +11,7 @@ use crate::endings::stack::Tracer;
 use crate::os::guard::{self, Guard};
 use crate::os::lineage::Relation;
 use crate::os::memory::{Shared, field};
-use crate::record::{dump, marks, module};
+use crate::record::{dump, marks, module, trace};
 
 /// Set when the process's ending is a failure whatever status it exits with.
 static SETTLED: AtomicBool = AtomicBool::new(false);
@@ -80,6 +80,7 @@ pub fn forget() {
 }
 
 pub fn record(failure: &Failure) {
+    trace::mark_failure(failure.address, matches!(failure.source, Source::Report { .. }));
     let is_decided = failure.fate != Fate::Undecided;
     let is_in_parents_dump = match dump::relation() {
         Some(Relation::Same) => false,

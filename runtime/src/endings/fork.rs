@@ -1,6 +1,5 @@
 //! A forked child is a run of its own, which starts with what its parent had recorded.
 
-use core::ffi::{c_int, c_void};
 use core::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use crate::arch::instructions::thread_pointer;
@@ -8,6 +7,7 @@ use crate::endings::failure;
 use crate::os::lock::{self, Held};
 use crate::os::mapping::Mapping;
 use crate::os::memory::{Global, copy_nonzero};
+use crate::os::real::__register_atfork;
 use crate::record::{dump, marks};
 
 /// The counters as they were before the fork, since the parent goes on writing to the shared ones.
@@ -17,13 +17,10 @@ static FORKING: Global<Option<(Mapping, Held)>> = Global::new(None);
 static FORKER: AtomicUsize = AtomicUsize::new(0);
 
 pub fn watch() {
-    type Handler = extern "C" fn();
-    unsafe extern "C" {
-        /// `pthread_atfork` without its need of the compiler's start files.
-        fn __register_atfork(_: Handler, _: Handler, _: Handler, module: *mut c_void) -> c_int;
-    }
     // SAFETY: the owner is never unloaded.
-    unsafe { __register_atfork(before, in_parent, in_child, core::ptr::null_mut()) };
+    unsafe {
+        __register_atfork(Some(before), Some(in_parent), Some(in_child), core::ptr::null_mut())
+    };
 }
 
 extern "C" fn before() {

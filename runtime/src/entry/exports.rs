@@ -13,6 +13,7 @@ use crate::os::real::{
 use crate::os::real::{__real_pthread_sigmask, __real_sigprocmask};
 use crate::os::real::{__real_sigaction, __real_signal, Routine};
 use crate::os::{mask, signal};
+use crate::record::trace;
 
 symbols::sections! {
     link: owner::LINK,
@@ -25,6 +26,8 @@ symbols::sections! {
 // The hooks must displace the sanitizers' weak ones. The rest are weak, so that the program's own
 // function of the same name, such as a test's mock, takes their place.
 symbols::export! {
+    globl "__culprit_trace" = trace::append;
+    globl "__culprit_trace_measure" = trace::measure;
     globl "__culprit_notice" = notice;
     globl "__ubsan_on_report" = undefined::on_report;
     globl "__sanitizer_on_print" = sanitizers::on_print;

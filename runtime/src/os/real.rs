@@ -25,3 +25,16 @@ unsafe extern "C" {
         argument: *mut c_void,
     ) -> c_int;
 }
+
+type ForkHandler = Option<extern "C" fn()>;
+
+unsafe extern "C" {
+    /// `pthread_atfork` without its need of the compiler's start files. The handlers are dropped
+    /// when the module with that handle is unloaded.
+    pub fn __register_atfork(
+        before: ForkHandler,
+        in_parent: ForkHandler,
+        in_child: ForkHandler,
+        module: *mut c_void,
+    ) -> c_int;
+}

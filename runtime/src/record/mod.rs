@@ -10,4 +10,5 @@ pub mod refusal;
 pub mod runner;
 pub mod sampling;
 pub mod store;
+pub mod trace;
 pub mod usage;
