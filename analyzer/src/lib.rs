@@ -33,6 +33,7 @@ mod program;
 pub mod report;
 mod runs;
 mod score;
+pub mod trace;
 
 pub use bugs::falloff::Falloff;
 pub use culprit_store::{Error, Result};

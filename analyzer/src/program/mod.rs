@@ -2,3 +2,4 @@
 
 pub mod catalog;
 pub mod graph;
+pub mod source_version;

@@ -6,10 +6,11 @@ use culprit_store::{Result, Snapshot};
 
 use crate::bugs::by_cause;
 use crate::program::catalog::{Catalog, File};
+use crate::program::source_version::SourceVersion;
 use crate::report::predicate_table;
 use crate::report::reading_list;
 use crate::report::story;
-use crate::report::value::{Bug, Report, SourceVersion};
+use crate::report::value::{Bug, Report};
 use crate::report::warnings;
 use crate::runs::counted::CountedRuns;
 use crate::runs::experiments::StoredExperiments;

@@ -11,10 +11,11 @@ mod warnings;
 
 pub use culprit_store::Trial;
 pub use value::{
-    Bug, Counts, Example, FoundRepair, Neighbours, RankedPredicate, Report, Reproduction,
-    SourceVersion, Suspect, ValueBin, ValueOrigin, ValueSpread,
+    Bug, Counts, Example, FoundRepair, Neighbours, RankedPredicate, Report, Reproduction, Suspect,
+    ValueBin, ValueOrigin, ValueSpread,
 };
 
+pub use crate::program::source_version::SourceVersion;
 pub use crate::runs::endings::RunCounts;
 pub use crate::runs::verdict::Verdict;
 pub use crate::score::confidence::Confidence;

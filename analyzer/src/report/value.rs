@@ -3,6 +3,7 @@
 use culprit_format::sites::{Kind, PredicateId, Role};
 use culprit_store::{Crash, Location, RunId, Trial};
 
+use crate::program::source_version::SourceVersion;
 use crate::runs::endings::RunCounts;
 use crate::runs::verdict::Verdict;
 use crate::score::confidence::Confidence;
@@ -151,14 +152,4 @@ pub struct Suspect {
     pub bug: usize,
     /// Why it is listed, as a clause: "`i == n` holds here", "sets `len`", "the crash".
     pub reason: String,
-}
-
-/// A source file as it was compiled.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct SourceVersion {
-    /// As in every [`Location`].
-    pub file: String,
-    pub absolute: std::path::PathBuf,
-    /// MD5.
-    pub checksum: Option<[u8; 16]>,
 }

@@ -1,0 +1,32 @@
+//! One run, exactly: which statement made each value, and the chain behind a failure.
+//!
+//! [`Trace::read`] replays a log into a graph of events. [`Trace::explain`] then starts at the
+//! events that a [`Question`] is about, sweeps back through the graph, orders the lines that it
+//! reached and folds the best paths into an [`Explanation`].
+
+mod chain;
+mod code;
+mod contrast;
+mod error;
+mod events;
+mod explain;
+mod explanation;
+mod history;
+mod log;
+mod question;
+mod reading;
+mod regions;
+mod replay;
+mod sweep;
+mod unwritten;
+mod visits;
+mod weights;
+mod wording;
+
+pub use contrast::Contrast;
+pub use error::{Error, Result};
+pub use explanation::{Explanation, MAX_STEPS, Step, Via};
+pub use history::Trace;
+pub use question::Question;
+pub use replay::Setting;
+pub use visits::{LineValues, Visit, VisitValues};

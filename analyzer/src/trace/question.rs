@@ -1,0 +1,225 @@
+//! What a trace can be asked, and the events at which the answer starts.
+
+use culprit_format::trace::table::Action;
+use rustc_hash::FxHashMap;
+
+use super::error::{Error, Result};
+use super::events::{EventId, Link, Nature};
+use super::explanation::Via;
+use super::history::Trace;
+use super::replay::Failure;
+use super::visits::Visit;
+use super::wording;
+
+/// The innermost calls, among which a runaway recursion is looked for.
+const RECENT_CALLS: usize = 400;
+const REPEATS: usize = 4;
+/// No mapping lies below this address.
+const NULL_PAGE: u64 = 4096;
+
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub enum Question {
+    /// Why did it crash, or else end as it did?
+    Ending { is_stack_overflow: bool },
+    /// Why is this byte of standard output what it is, or missing?
+    Output { offset: u64 },
+    /// Why did a line, or one value on it, come out as it did?
+    Value { visit: Visit, expression: Option<String> },
+}
+
+/// Where a chain starts.
+pub struct Start {
+    pub event: EventId,
+    /// Which of its parents are in question.
+    pub focus: Focus,
+    /// Other events that the failure is about, such as the release of the block that it used.
+    pub leads: Vec<(EventId, Via)>,
+    /// What went wrong there, as a clause.
+    pub summary: String,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Focus {
+    Value,
+    /// The address is at fault, whatever is stored there.
+    Address,
+    /// That it ran at all, as for `abort`.
+    Reaching,
+    /// Only this one, a local that it read.
+    Operand(EventId),
+}
+
+impl Trace {
+    pub(super) fn start(&self, question: &Question) -> Result<Start> {
+        match question {
+            Question::Ending { is_stack_overflow } => Ok(match &self.failure {
+                Some(failure) if *is_stack_overflow => self.at_recursion(failure),
+                Some(failure) => self.at_failure(failure),
+                None => self.at_end(),
+            }),
+            Question::Output { offset } => Ok(self.at_output(*offset)),
+            Question::Value { visit, expression } => self.at_value(visit, expression.as_deref()),
+        }
+    }
+
+    fn at_failure(&self, failure: &Failure) -> Start {
+        let event = failure.event;
+        let text = wording::quoted(&self.text(event), "it");
+        let is_access = matches!(
+            self.action(event),
+            Action::Load(_) | Action::Store(_) | Action::Copy { .. } | Action::Write
+        );
+        let callee = self.events.parent(event, Link::Address).filter(|_| !is_access);
+        if callee.is_some_and(|callee| Some(self.events.get(callee).value) == failure.address) {
+            let summary = match failure.address {
+                Some(address @ 1..) => format!("the bad address {address:#x} is called"),
+                _ => "a null pointer is called".into(),
+            };
+            return Start { event, focus: Focus::Address, leads: vec![], summary };
+        }
+        let branch = self.events.get(event).branch;
+        if let Some(value) =
+            self.value(branch).filter(|_| branch != 0 && self.text(event).starts_with("__assert"))
+        {
+            let summary = format!(
+                "an assertion fails, since {} is {value}",
+                wording::quoted(&self.text(branch), "its condition")
+            );
+            return Start { event: branch, focus: Focus::Value, leads: vec![], summary };
+        }
+        if let Some(check) = self.text(event).strip_prefix("__ubsan_handle_") {
+            let check =
+                check.trim_end_matches("(...)").trim_end_matches("_abort").trim_end_matches("_v1");
+            let summary = format!("UBSan's check for {} fails", check.replace('_', " "));
+            return Start { event, focus: Focus::Value, leads: vec![], summary };
+        }
+        let focus = match failure.address {
+            Some(_) if is_access => Focus::Address,
+            None if self.events.get(event).nature() == Nature::Unfinished => Focus::Reaching,
+            _ => Focus::Value,
+        };
+        let verb = match self.action(event) {
+            Action::Load(_) => "is read",
+            Action::Store(_) | Action::Write => "is written",
+            Action::Copy { .. } => "is copied",
+            _ => "uses memory",
+        };
+        let mut leads = Vec::new();
+        let summary = match (failure.address, failure.block) {
+            (Some(_), Some(block)) if block.release != 0 => {
+                leads.extend([(block.release, Via::Freed)]);
+                format!(
+                    "{text} {verb} in a block of {} that has been freed",
+                    wording::bytes(block.bytes)
+                )
+            }
+            (Some(address), Some(block)) => {
+                leads.push((block.birth, Via::Address));
+                let offset = address.wrapping_sub(block.start) as i64;
+                format!(
+                    "{text} {verb} at offset {offset} of a block of {}",
+                    wording::bytes(block.bytes)
+                )
+            }
+            _ if matches!(self.action(event), Action::Divide) => {
+                format!("the divisor {text} is {}", self.value(event).unwrap_or_default())
+            }
+            (Some(..NULL_PAGE), _) => format!("{text} {verb} through a null pointer"),
+            (Some(address), _) => format!("{text} {verb} at the bad address {address:#x}"),
+            _ if focus == Focus::Reaching => self.why_reached(event),
+            _ => format!("it fails at {text}"),
+        };
+        Start { event, focus, leads, summary }
+    }
+
+    fn why_reached(&self, call: EventId) -> String {
+        let (branch, text) = (self.events.get(call).branch, self.text(call));
+        match self.value(branch).filter(|_| branch != 0 && !self.text(branch).is_empty()) {
+            Some(value) => format!("`{text}` is called, since `{}` is {value}", self.text(branch)),
+            None => format!("`{text}` is called"),
+        }
+    }
+
+    fn at_recursion(&self, failure: &Failure) -> Start {
+        let mut seen = FxHashMap::<_, (EventId, usize)>::default();
+        for call in self.events.calls(failure.event).take(RECENT_CALLS) {
+            seen.entry(self.events.get(call).point()).or_insert((call, 0)).1 += 1;
+        }
+        let mut cycle: Vec<_> = seen
+            .into_values()
+            .filter(|(_, count)| *count >= REPEATS)
+            .map(|(call, _)| call)
+            .collect();
+        cycle.sort_unstable();
+        let Some(&event) = cycle.last() else {
+            let summary = "the stack is used up, with no recursion".into();
+            return Start { event: failure.event, focus: Focus::Reaching, leads: vec![], summary };
+        };
+        let names: Vec<_> =
+            cycle.iter().map(|call| self.code.function_name(self.function(*call))).collect();
+        let summary = match names[..] {
+            [only] => format!("the recursion of `{only}` does not end"),
+            _ => format!("the recursion through `{}` does not end", names.join("`, `")),
+        };
+        let leads = cycle.iter().rev().skip(1).map(|call| (*call, Via::Condition)).collect();
+        Start { event, focus: Focus::Reaching, leads, summary }
+    }
+
+    /// For a run that exits or is stopped: the status that `main` returned, or where it stood.
+    fn at_end(&self) -> Start {
+        let (event, text) = (self.end, self.text(self.end));
+        let (focus, summary) = match (self.events.get(event).nature(), self.value(event)) {
+            (Nature::Unfinished, _) => (Focus::Reaching, self.why_reached(event)),
+            (_, Some(value)) if !text.is_empty() => {
+                (Focus::Value, format!("it ends where `{text}` is {value}"))
+            }
+            _ => (Focus::Reaching, "it ends here".into()),
+        };
+        Start { event, focus, leads: vec![], summary }
+    }
+
+    fn at_output(&self, offset: u64) -> Start {
+        let piece = self.output.partition_point(|(_, end)| *end <= offset);
+        let before = piece.checked_sub(1).map(|piece| self.output[piece]);
+        let Some(&(event, _)) = self.output.get(piece) else {
+            let leads = before.map(|(event, _)| (event, Via::Condition)).into_iter().collect();
+            let summary = format!("the output ends after {}, too soon", wording::bytes(offset));
+            return Start { leads, summary, focus: Focus::Reaching, ..self.at_end() };
+        };
+        let summary = format!("byte {offset} of the output is the first that is wrong");
+        Start { event, focus: Focus::Value, leads: vec![], summary }
+    }
+
+    fn at_value(&self, visit: &Visit, expression: Option<&str>) -> Result<Start> {
+        let events = self.events_of_visit(visit)?;
+        let operands = self.operands(&events);
+        let last = *events.last().expect("a visit has events");
+        let (event, user) = match expression {
+            None => (last, last),
+            Some(wanted) => {
+                let squeezed = |text: &str| text.split_whitespace().collect::<String>();
+                let named =
+                    operands.iter().rfind(|it| squeezed(&self.text(it.event)) == squeezed(wanted));
+                named.map(|it| (it.event, it.user)).ok_or_else(|| {
+                    let mut known: Vec<_> =
+                        operands.iter().map(|it| format!("`{}`", self.text(it.event))).collect();
+                    known.dedup();
+                    let known = if known.is_empty() {
+                        "nothing that has a name".into()
+                    } else {
+                        known.join(", ")
+                    };
+                    Error::NotFound(format!("{visit} did not use `{wanted}`; it used {known}"))
+                })?
+            }
+        };
+        let text = wording::quoted(&self.text(event), "the line");
+        let summary = match self.value(event) {
+            Some(value) => format!("{text} is {value} at {visit}"),
+            None => format!("{text} runs at {visit}"),
+        };
+        let focus = if event == user { Focus::Value } else { Focus::Operand(event) };
+        Ok(Start { event: user, focus, leads: vec![], summary })
+    }
+}
