@@ -11,7 +11,7 @@ use crate::breakpoint::Breakpoint;
 use crate::context::Context;
 use crate::{shell, story};
 
-const VERSION: u32 = 1;
+pub const VERSION: u32 = 1;
 
 pub fn json(report: &Report, context: &Context) -> String {
     let runs = report.runs;
@@ -36,7 +36,7 @@ pub fn json(report: &Report, context: &Context) -> String {
     format!("{document:#}\n")
 }
 
-fn list<T>(items: &[T], convert: impl Fn(&T) -> Value) -> Value {
+pub fn list<T>(items: &[T], convert: impl Fn(&T) -> Value) -> Value {
     items.iter().map(convert).collect()
 }
 
@@ -44,12 +44,12 @@ fn id(id: &PredicateId) -> Value {
     id.to_string().into()
 }
 
-fn place(location: &Location) -> Value {
+pub fn place(location: &Location) -> Value {
     json!({"file": location.file, "line": location.line, "function": location.function})
 }
 
 /// An object with a location's fields and others.
-fn at(location: &Location, mut fields: Value) -> Value {
+pub fn at(location: &Location, mut fields: Value) -> Value {
     if let (Value::Object(fields), Value::Object(place)) = (&mut fields, place(location)) {
         fields.extend(place);
     }

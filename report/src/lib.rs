@@ -19,6 +19,7 @@ mod span;
 mod story;
 mod text;
 mod tokens;
+mod traced;
 mod wording;
 
 pub use context::Context;
@@ -27,4 +28,6 @@ pub use html::html;
 pub use json::json;
 pub use sarif::sarif;
 pub use sources::{Remap, Sources};
+pub use text::chain::{chain, values};
 pub use text::text;
+pub use traced::{Traced, chain_json, values_json};

@@ -21,6 +21,7 @@ mod stop;
 mod suite;
 mod user_file;
 mod verify;
+pub mod why;
 
 pub use case::NamedCase;
 pub use error::{Error, Result};

@@ -19,6 +19,7 @@ mod run;
 mod runs;
 mod sites;
 mod verify;
+mod why;
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -34,6 +35,8 @@ pub enum Command {
     Confirm(confirm::Arguments),
     Explore(explore::Arguments),
     Diagnose(diagnose::Arguments),
+    Why(why::Why),
+    Values(why::Values),
     Verify(verify::Arguments),
     Focus(focus::Arguments),
     Merge(merge::Arguments),
@@ -57,6 +60,8 @@ impl Command {
             Self::Confirm(arguments) => confirm::execute(arguments),
             Self::Explore(arguments) => explore::execute(arguments),
             Self::Diagnose(arguments) => diagnose::execute(arguments),
+            Self::Why(arguments) => why::why(arguments),
+            Self::Values(arguments) => why::values(arguments),
             Self::Verify(arguments) => verify::execute(arguments),
             Self::Focus(arguments) => focus::execute(arguments),
             Self::Merge(arguments) => merge::execute(arguments),

@@ -1,5 +1,6 @@
 //! The report for a terminal: each bug's story, the reading list, then the ranking.
 
+pub mod chain;
 mod excerpt;
 mod page;
 

@@ -1,0 +1,28 @@
+//! Why a question about a run has no answer.
+
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Unanswered {
+    #[error(
+        "the store has no {0} that can be run again; give the case, as in `culprit why --inputs \
+         crash.bin -- ./prog @@`"
+    )]
+    NothingStored(&'static str),
+    #[error("no stored run has the id or name {0:?}; `culprit runs` lists them")]
+    UnknownRun(String),
+    #[error("several runs have an id that starts with {0:?}; give more of it")]
+    AmbiguousRun(String),
+    #[error("there is no test or case named {0:?}")]
+    UnknownCase(String),
+    #[error(
+        "{0} does not fail. If memory is corrupted silently, build with -fsanitize=address; if the \
+         output is wrong, say so with --expect; to ask about any value, use --at FILE:LINE"
+    )]
+    NothingFails(String),
+    #[error(transparent)]
+    Trace(#[from] culprit_analyzer::trace::Error),
+    #[error(transparent)]
+    Runner(#[from] crate::Error),
+    #[error(transparent)]
+    Store(#[from] culprit_store::Error),
+}

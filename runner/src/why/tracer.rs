@@ -1,0 +1,94 @@
+//! Runs one case with its twins switched on, and reads the trace.
+
+use std::fs::File;
+use std::os::unix::fs::FileExt;
+use std::path::Path;
+use std::time::Duration;
+
+use bytemuck::Zeroable;
+use culprit_analyzer::trace::{Setting, Trace};
+use culprit_format::trace::log::{Header, MAGIC, Record};
+use culprit_format::trace::{LOG_VARIABLE, VERSION};
+use culprit_store::{Ending, Invocation, Modules};
+
+use super::error::Unanswered;
+use crate::case::NamedCase;
+use crate::error::Doing;
+use crate::execute::{Execution, Executor, Job, Setup, names_input};
+
+/// Twins are slower than the code that they copy, and have larger frames.
+const SLOWDOWN: u32 = 20;
+const STACK_BYTES: u64 = 64 << 20;
+/// Room for the tables, which follow the ring.
+const TABLE_BYTES: u64 = 1 << 30;
+
+/// A case, with how it is run.
+#[derive(Clone)]
+pub struct Subject {
+    pub invocation: Invocation,
+    pub case: NamedCase,
+    /// Whether Culprit made it up, so that it must run in the sandbox.
+    pub is_made_up: bool,
+}
+
+impl Subject {
+    fn executor(&self, setup: &Setup) -> crate::Result<Executor> {
+        let mut setup = setup.clone();
+        let options = &mut setup.options;
+        (options.fork_server, options.keep_output, options.scratch) =
+            (false, true, self.is_made_up);
+        Executor::with_setup(&self.invocation, Modules::new(), &setup)
+    }
+
+    pub fn run(&self, setup: &Setup) -> crate::Result<Execution> {
+        self.executor(setup)?.execute(&self.case.job())
+    }
+
+    /// `plain` is its untraced run. The log keeps the latest `most_events`, or as many as fit.
+    pub fn trace(
+        &self,
+        plain: &Execution,
+        setup: &Setup,
+        most_events: u64,
+    ) -> Result<(Trace, Execution), Unanswered> {
+        let mut setup = setup.clone();
+        let log_bytes = Header::tables_offset(most_events) + TABLE_BYTES;
+        setup.options.limits.file_size += log_bytes;
+        setup.options.limits.memory += log_bytes;
+        let crash = plain.record.run.crash.as_ref();
+        setup.stack = crash.is_none_or(|it| it.kind != "stack-overflow").then_some(STACK_BYTES);
+        let mut executor = self.executor(&setup)?;
+        let log = executor.shared_folder().join("trace");
+        create_log(&log, most_events)?;
+        executor.set_variable(LOG_VARIABLE, &log);
+
+        let timeout = self.invocation.timeout;
+        let is_hang = plain.record.run.ending == Ending::Timeout;
+        let timeout: Duration = if is_hang {
+            timeout
+        } else {
+            timeout.max(plain.elapsed * SLOWDOWN * 2) + plain.elapsed * SLOWDOWN
+        };
+        let traced = executor.execute(&Job { timeout: Some(timeout), ..self.case.job() })?;
+        let setting = Setting {
+            input_bytes: self.case.input.as_ref().map(|bytes| bytes.len() as u64),
+            input_is_standard: !names_input(&self.invocation.command)
+                && !names_input(&self.case.case.args),
+        };
+        Ok((Trace::read(&log, setting)?, traced))
+    }
+}
+
+/// The ring is a hole in the file, so it takes only the room that is used. It is given at most half
+/// of what is free, since a page that the disk cannot hold would kill the program.
+fn create_log(path: &Path, most_events: u64) -> crate::Result<()> {
+    let file = File::create_new(path).on_file("make", path)?;
+    let disk =
+        rustix::fs::fstatvfs(&file).map_err(std::io::Error::from).on_file("measure", path)?;
+    let fitting = disk.f_bavail * disk.f_frsize / 2 / size_of::<Record>() as u64;
+    let capacity = 1 << most_events.min(fitting).max(1).ilog2();
+    let mut header = Box::new(Header::zeroed());
+    (header.magic, header.version, header.capacity) = (MAGIC, VERSION.into(), capacity);
+    file.write_all_at(bytemuck::bytes_of(&*header), 0).on_file("write", path)?;
+    file.set_len(Header::tables_offset(capacity)).on_file("write", path)
+}
