@@ -68,6 +68,7 @@ bench: build
 	scripts/bench/probes.py --culprit "$(RELEASE)/culprit"
 	scripts/bench/runs.py --culprit "$(RELEASE)/culprit"
 	"$(TARGET)/bench-tools/bin/python" scripts/bench/rank.py --culprit "$(RELEASE)/culprit"
+	scripts/bench/tracing.py --culprit "$(RELEASE)/culprit"
 	scripts/bench/marking.sh "$(RELEASE)/culprit"
 
 # Needs Java 17.

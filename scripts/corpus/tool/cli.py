@@ -9,7 +9,7 @@ import sys
 from collections.abc import Callable
 from pathlib import Path
 
-from . import baseline, review, sampled, suite
+from . import baseline, review, sampled, suite, watch
 from .build import Compiler, build, pristine
 from .evaluate import COLUMNS, Settings, cells, evaluate, print_row, print_summaries
 from .generate import generate
@@ -104,6 +104,10 @@ def do_sampled(args: Args) -> None:
     sampled.report(load_cases(args.root, args.only), args.culprit, args.rate, sorted(args.passes))
 
 
+def do_watch(args: Args) -> None:
+    watch.report(load_cases(args.root, args.only), args.culprit, args.count, args.kept)
+
+
 def do_generate(args: Args) -> None:
     program = load_program(args.root / "programs" / args.program)
     generate(args.root, program, {"crash": args.crashes, "wrong-output": args.wrong}, args.seed)
@@ -171,6 +175,12 @@ def parser() -> argparse.ArgumentParser:
     sub.add_argument("--culprit", default="culprit", type=executable, metavar="PATH")
     sub.add_argument("--rate", default="0.01", help="the value of CULPRIT_SAMPLE")
     sub.add_argument("--passes", type=int, nargs="+", default=[1, 5], help="over the suite")
+
+    sub = command("watch", do_watch, "check the writers that why names against gdb's watchpoints")
+    sub.add_argument("--only", required=True, metavar="GLOB,...", help="cases that crash")
+    sub.add_argument("--culprit", default="culprit", type=executable, metavar="PATH")
+    sub.add_argument("--count", type=int, default=20, help="reads to sample in each")
+    sub.add_argument("--kept", type=absolute, metavar="DIR", help="use evaluate's -O0 builds there")
 
     sub = command("fit", do_fit, "fit the score's weights to the stores that evaluate kept")
     sub.add_argument("kept", type=absolute, metavar="DIR")
