@@ -125,8 +125,18 @@ impl Chain<'_> {
                 .filter(|(_, link)| *link == Link::Value || event == start);
             let branch =
                 Some(trace.events.get(event).branch).filter(|it| event == start && *it != 0);
-            // Of several operands, the one that changed last.
-            let operand = parents.map(|(parent, _)| parent).filter(is_ours).max();
+            // Of several operands, the one that changed last. What a library function read says
+            // more than the arguments that its result stands for.
+            let is_reading = matches!(trace.action(event), Action::Read);
+            let merit = |parent: &EventId| {
+                (
+                    !is_reading
+                        || trace.line(*parent) != trace.line(event)
+                        || matches!(trace.action(*parent), Action::Copy { .. }),
+                    *parent,
+                )
+            };
+            let operand = parents.map(|(parent, _)| parent).filter(is_ours).max_by_key(merit);
             if self.start.focus == Focus::Reaching {
                 branch.or(operand)
             } else {

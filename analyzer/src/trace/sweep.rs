@@ -220,7 +220,10 @@ impl Sweep<'_> {
         let is_same_statement = from_point.line == to_point.line && from.call == to.call;
         let is_free = edge == Edge::Value
             && is_same_statement
-            && matches!(to_point.listed.action, Action::Load(_));
+            && matches!(
+                to_point.listed.action,
+                Action::Load(_) | Action::Read | Action::Result { .. }
+            );
         let mut cost = if is_free { 0.0 } else { cost * self.discounts[to.point() as usize] };
         if from.point() == to.point() {
             cost = 0.0;

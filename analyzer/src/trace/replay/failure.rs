@@ -3,23 +3,8 @@
 use culprit_format::trace::log::Record;
 use culprit_format::trace::table::Action;
 
-use super::blocks::Block;
+use super::findings::Failure;
 use super::step::Step;
-use crate::trace::events::EventId;
-
-#[derive(Clone)]
-pub struct Failure {
-    pub event: EventId,
-    /// The address that could not be used, if one is known.
-    pub address: Option<u64>,
-    /// The block that it is in or near.
-    pub block: Option<Block>,
-    /// Whether a sanitizer reported it, after which nothing else counts.
-    is_report: bool,
-    lane: usize,
-    depth: usize,
-    next_event: EventId,
-}
 
 impl Step<'_> {
     /// Keeps the first failure, unless its thread went on as if nothing had happened.

@@ -4,7 +4,7 @@ use culprit_format::trace::table::Action;
 
 use super::memory::{Cell, Stamp};
 use super::step::Step;
-use crate::trace::events::{EventId, Link};
+use crate::trace::events::{EventId, Link, Nature};
 
 const STANDARD_OUTPUT: u64 = 1;
 /// Past this, only the start of a range is followed. Larger ones are address space, not data.
@@ -49,9 +49,9 @@ impl Step<'_> {
                 self.release(a, event);
             }
             Action::Open if Some(b) == self.setting.input_bytes => {
-                drop(self.process.inputs.insert(a, 0))
+                _ = self.process.inputs.insert(a, 0)
             }
-            Action::Open => drop(self.process.inputs.remove(&a)),
+            Action::Open => _ = self.process.inputs.remove(&a),
             Action::Seek { is_relative } => {
                 if let Some(position) = self.process.inputs.get_mut(&a) {
                     *position = if is_relative { position.wrapping_add(b) } else { b };
@@ -90,7 +90,7 @@ impl Step<'_> {
         }
     }
 
-    /// The contents move with their writers. The event of the old block's release comes first.
+    /// The contents move with their writers. One event is the birth and the release.
     fn reallocate(&mut self, old: u64, new: u64, bytes: u64) {
         let kept = self.process.blocks.around(old).filter(|block| block.start == old);
         let kept = kept.map_or(0, |block| extent(new, block.bytes.min(bytes)));
@@ -110,7 +110,7 @@ impl Step<'_> {
             let values = &values[offset as usize..][..length as usize];
             let stamp = match step.findings.input_offsets.get(&stamp.writer()).copied() {
                 Some((reader, shift)) if stamp.is_input() => {
-                    let moved = step.event_of(crate::trace::events::Nature::Piece, new);
+                    let moved = step.event_of(Nature::Piece, new);
                     let shift = shift.wrapping_add(old).wrapping_sub(new);
                     step.findings.input_offsets.insert(moved, (reader, shift));
                     stamp.by(moved)
@@ -137,7 +137,7 @@ impl Step<'_> {
                 self.events().link(byte, Link::Value);
                 self.restate_result();
             }
-            None if to == 0 => drop(self.restate_result()),
+            None if to == 0 => _ = self.restate_result(),
             Some(offset) => {
                 let event = self.plain_event(length);
                 self.findings.input_offsets.insert(event, (event, offset.wrapping_sub(to)));

@@ -6,6 +6,7 @@
 mod access;
 mod blocks;
 mod failure;
+mod findings;
 mod flow;
 mod library;
 mod memory;
@@ -16,9 +17,8 @@ use culprit_format::trace::log::{FAILURE_POINT, LANE_SHIFT, Module, Record};
 use culprit_format::trace::table::{self, Action};
 use rustc_hash::FxHashMap;
 
-pub use failure::Failure;
+pub use findings::{Failure, Findings};
 pub use state::Setting;
-pub use step::Findings;
 
 use super::code::Code;
 use super::error::{Error, Result};

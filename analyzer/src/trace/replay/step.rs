@@ -2,29 +2,11 @@
 
 use culprit_format::trace::log::Record;
 use culprit_format::trace::table::{Action, Argument, Input, Role, Source};
-use rustc_hash::FxHashMap;
 
-use super::failure::Failure;
-use super::memory::Stamp;
+use super::findings::Findings;
 use super::state::{Process, Setting, Thread};
 use crate::trace::code::{Code, Point, PointId};
 use crate::trace::events::{EventId, Events, Link, Nature};
-
-/// What a replay leaves.
-#[derive(Default)]
-pub struct Findings {
-    pub events: Events,
-    pub failure: Option<Failure>,
-    /// Where the thread that ran last stood.
-    pub end: EventId,
-    /// What went to standard output: each piece's event, and the offset of its end.
-    pub output: Vec<(EventId, u64)>,
-    /// For an event that placed bytes of the input: the one that read them, and what to add to an
-    /// address to get an offset.
-    pub(super) input_offsets: FxHashMap<EventId, (EventId, u64)>,
-    pub(super) runs: Vec<(Stamp, u64)>,
-    pub(super) values: Vec<u8>,
-}
 
 pub struct Step<'a> {
     pub code: &'a Code,
@@ -70,7 +52,7 @@ impl<'a> Step<'a> {
                 self.event(b);
             }
             Action::Branch => self.branch(b),
-            Action::Divide => drop(self.plain_event(b)),
+            Action::Divide => _ = self.plain_event(b),
             Action::Call { .. } => self.call([a, b]),
             Action::Return { part, is_last } => self.leave(b, *part, *is_last),
             Action::Pass => self.pass(a),
