@@ -47,6 +47,19 @@ fn the_readme_ends_in_the_diagnosis_that_it_shows() {
 }
 
 #[test]
+fn why_prints_the_steps_that_the_guide_shows() {
+    let (project, guide) = (in_copy_of("test-programs/demo"), "docs/guide/crash.md");
+    let chain = follow(&project, guide, "culprit why --inputs");
+    let page = page(guide);
+    let shown = page.split("```text\n").nth(1).unwrap().split("```").next().unwrap();
+    for passage in shown.split("...\n") {
+        assert!(chain.contains(passage), "{passage}\nis not in\n{chain}");
+    }
+    let answers = follow(&project, guide, "culprit values");
+    assert!(answers.contains("6 visits") && answers.contains("`target` is NULL"), "{answers}");
+}
+
+#[test]
 fn one_crash_step_by_step_then_a_page_then_tables_then_a_focused_build() {
     let project = in_copy_of("test-programs/demo");
     project.run("cc -O1 calc.c -o calc");
