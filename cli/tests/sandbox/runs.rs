@@ -19,6 +19,8 @@ fn a_run_sees_its_own_writes_and_the_next_does_not() {
     let changes = [
         "echo more >> data/list",
         "echo again >> data/list",
+        "echo a > data/list",
+        "ln data/list data/twin && echo more >> data/twin",
         "rm data/list",
         "mv data/deep/table data/list",
         "ln -sf deep/table data/link",

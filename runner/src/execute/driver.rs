@@ -84,7 +84,7 @@ impl Driver {
                 // One that was cut short may only have been slow to start.
                 self.servers.take_if(|_| finish.cut.is_none());
                 self.sweep();
-                Ok((finish, self.take_evidence(None)?))
+                Ok((*finish, self.take_evidence(None)?))
             }
             Started::Unfit => {
                 self.stop_serving();

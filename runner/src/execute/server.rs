@@ -29,7 +29,7 @@ const GRACE: Duration = Duration::from_secs(2);
 pub enum Started {
     Serving(Box<Server>),
     /// The program declined and simply ran, so this is the job's result.
-    Ran(Finish),
+    Ran(Box<Finish>),
     /// Its runs would not be independent, so it was ended before the first.
     Unfit,
 }
@@ -77,7 +77,7 @@ impl Server {
         let mut process = launch.start(arguments, env, output)?;
         let cut = process.wait(Some(replies.as_fd()), watch)?;
         let Some(Hello { run }) = receive(&mut replies) else {
-            return Ok(Started::Ran(process.end(cut)));
+            return Ok(Started::Ran(process.end(cut).into()));
         };
         control.files_made = 0;
         let dump = SharedDump::open(dumps, RunId(run))?;

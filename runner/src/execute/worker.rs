@@ -216,7 +216,7 @@ impl Worker {
             report.sift(&mut evidence.marked);
             finish.stdout = report.output.clone().into();
         }
-        self.conclude(&mut run, &mut finish, &mut evidence, &job.case)?;
+        self.conclude(&mut run, &mut finish, &mut evidence, job.case)?;
         let mut damage = evidence.damage.take();
         let (mut record, mut marked) = evidence.into_records(run);
 

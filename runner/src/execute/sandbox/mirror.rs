@@ -4,7 +4,7 @@
 
 use std::collections::BTreeSet;
 use std::fs;
-use std::os::unix::fs::symlink;
+use std::os::unix::fs::{MetadataExt, symlink};
 use std::path::{Path, PathBuf};
 
 use rustix::fs::inotify::WatchFlags;
@@ -58,7 +58,13 @@ impl Mirror {
 
     /// Undoes what the last run did.
     pub fn tidy(&mut self) -> Result<()> {
-        let mut changed = self.changes.take().unwrap_or_else(|| BTreeSet::from(["/".into()]));
+        // A write through a new hard link changes another file too, and no event says which.
+        let is_linked = |path: &PathBuf| {
+            let about = under(&self.plan.root, path).symlink_metadata();
+            about.is_ok_and(|about| about.is_file() && about.nlink() > 1)
+        };
+        let changed = self.changes.take().filter(|changed| !changed.iter().any(is_linked));
+        let mut changed = changed.unwrap_or_else(|| BTreeSet::from(["/".into()]));
         // The input is written anew before any run that needs it.
         changed.retain(|path| Some(path) != self.input.as_ref());
         let mut restored: Option<&PathBuf> = None;

@@ -18,6 +18,7 @@ mod namespaces;
 mod overlay;
 mod paths;
 mod policy;
+mod restored;
 mod rules;
 mod terms;
 mod tracer;

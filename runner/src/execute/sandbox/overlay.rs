@@ -5,20 +5,21 @@
 //! a folder was removed, the sandbox is built anew.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::fs::{self, File, FileTimes, Metadata, Permissions};
+use std::fs::{self, File, Metadata, Permissions};
 use std::io;
 use std::os::fd::OwnedFd;
-use std::os::unix::fs::{FileExt, MetadataExt, PermissionsExt, fchown, symlink};
+use std::os::unix::fs::{FileExt, MetadataExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 
 use rustix::fs::inotify::WatchFlags;
-use rustix::fs::{AtFlags, Mode, OFlags, ResolveFlags, lgetxattr, openat2, statat};
+use rustix::fs::{Mode, OFlags, ResolveFlags, lgetxattr, openat2};
 
 use super::changes::Changes;
 use super::layout::Layout;
 use super::namespaces::{Blueprint, upper};
 use super::paths::through;
 use super::policy::Policy;
+use super::restored::Restored;
 use crate::execute::warden::{Charter, Warden};
 
 /// Building anew is quicker than copying back a larger file, or than checking more files each run.
@@ -37,14 +38,10 @@ pub struct Overlay {
     changes: Changes,
     /// The upper folders that are as they should be, each with its inode and mode.
     folders: BTreeMap<PathBuf, (u64, u32)>,
-    /// Upper files that have the real contents again. No event tells of a write to one.
-    restored: BTreeMap<PathBuf, (PathBuf, Stamp)>,
+    restored: BTreeMap<PathBuf, Restored>,
     /// The file is `None` once a run has moved or removed it.
     input: Option<(PathBuf, Option<File>)>,
 }
-
-#[derive(PartialEq)]
-struct Stamp([i64; 6]);
 
 impl Overlay {
     /// `anchors` are canonical folders that runs are likely to write in, and `opened` those for inputs.
@@ -95,11 +92,11 @@ impl Overlay {
             let input = self.input.iter().map(|(path, _)| path);
             self.folders.keys().chain(input).cloned().collect()
         });
-        let is_touched =
-            |(place, stamp): &(PathBuf, Stamp)| self.stamp(place).ok().as_ref() != Some(stamp);
-        changed.extend(
-            self.restored.iter().filter(|(_, it)| is_touched(it)).map(|(path, _)| path.clone()),
-        );
+        for (path, restored) in &mut self.restored {
+            if !restored.mend(&self.stage) {
+                changed.insert(path.clone());
+            }
+        }
         if changed.is_empty() {
             return Ok(());
         }
@@ -180,29 +177,17 @@ impl Overlay {
     }
 
     fn restore(&mut self, path: &Path, real: &Metadata) -> io::Result<()> {
-        if let Some((place, stamp)) = self.restored.remove(path)
-            && self.stamp(&place)? == stamp
-        {
-            self.restored.insert(path.into(), (place, stamp));
+        if self.restored.get_mut(path).is_some_and(|restored| restored.mend(&self.stage)) {
             return Ok(());
         }
+        self.restored.remove(path);
         if real.len() > MAX_RESTORED_BYTES || self.restored.len() >= MAX_RESTORED_FILES {
             return Err(beyond_undoing());
         }
         let (_folder, seen) = self.clear(path)?;
-        if real.is_symlink() {
-            symlink(fs::read_link(path)?, seen)?;
-        } else {
-            let mut copy = File::create_new(seen)?;
-            io::copy(&mut File::open(path)?, &mut copy)?;
-            // Only root can have changed another's file, and only root can give it back.
-            let _ = fchown(&copy, Some(real.uid()), Some(real.gid()));
-            copy.set_permissions(real.permissions())?;
-            copy.set_times(FileTimes::new().set_modified(real.modified()?))?;
-        }
-        let place = upper(&self.layout, path);
-        let stamp = self.stamp(&place)?;
-        self.restored.insert(path.into(), (place, stamp));
+        let restored =
+            Restored::make((path, real), &seen, (&self.stage, upper(&self.layout, path)))?;
+        self.restored.insert(path.into(), restored);
         Ok(())
     }
 
@@ -255,12 +240,6 @@ impl Overlay {
 
     fn upper(&self, path: &Path) -> PathBuf {
         through(&self.stage).join(upper(&self.layout, path))
-    }
-
-    fn stamp(&self, place: &Path) -> io::Result<Stamp> {
-        let it = statat(&self.stage, place, AtFlags::SYMLINK_NOFOLLOW)?;
-        let (written, changed) = (it.st_mtime_nsec as i64, it.st_ctime_nsec as i64);
-        Ok(Stamp([it.st_ino as i64, it.st_mode.into(), it.st_mtime, written, it.st_ctime, changed]))
     }
 }
 

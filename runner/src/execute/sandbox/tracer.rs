@@ -59,11 +59,7 @@ pub fn trace<T>(warden: &Warden, run: impl FnOnce() -> T) -> (T, Vec<Refusal>) {
 /// Returns when no tracee is left.
 fn follow(warden: c_int) -> Vec<Refusal> {
     let (mut refusals, mut under_way) = (Vec::new(), HashMap::new());
-    let mut status = 0;
-    // SAFETY: `status` is writable. This thread has no children but its tracees.
-    while let task @ 1.. =
-        unsafe { libc::waitpid(-1, &mut status, libc::__WALL | libc::__WNOTHREAD) }
-    {
+    while let Some((task, status)) = next_change() {
         if !libc::WIFSTOPPED(status) {
             continue;
         }
@@ -86,6 +82,14 @@ fn follow(warden: c_int) -> Vec<Refusal> {
         );
     }
     refusals
+}
+
+/// A tracee that has stopped or ended, and its wait status.
+fn next_change() -> Option<(c_int, c_int)> {
+    let mut status = 0;
+    // SAFETY: `status` is writable. This thread has no children but its tracees.
+    let task = unsafe { libc::waitpid(-1, &mut status, libc::__WALL | libc::__WNOTHREAD) };
+    (task > 0).then_some((task, status))
 }
 
 /// It fails only if the task has just been killed, or may not be traced.
