@@ -105,7 +105,7 @@ fn crash(
     };
     let is_fault = matches!(&*kind, "SIGSEGV" | "SEGV" | "null-pointer-use");
     Crash {
-        null_address: is_fault && header.fault_address < NULL_PAGE_BYTES,
+        null_address: kind == "null-deref" || is_fault && header.fault_address < NULL_PAGE_BYTES,
         kind,
         stack: frames(&header.stack),
         allocated: frames(&header.allocated),

@@ -2,7 +2,7 @@
 
 use std::os::unix::process::ExitStatusExt;
 
-use culprit_store::{Crash, Ending, Modules, Record};
+use culprit_store::{Crash, Ending, Modules, Record, Run};
 
 use super::evidence::Evidence;
 use super::process::Finish;
@@ -53,10 +53,10 @@ impl Witnesses<'_> {
             // It only quotes one.
             self.heard = Heard::default();
         }
-        let mut endings = self.evidence.processes.iter().map(|process| process.run.ending);
+        let mut runs = self.evidence.processes.iter().map(|process| &process.run);
         // A process's own record of its crash has more than a report does.
-        if let Some(crash) = endings.find(|ending| ending.is_crash()) {
-            return Conclusion::Ended(crash);
+        if let Some(run) = runs.find(|run| run.ending.is_crash() && !self.is_tools_abort(run)) {
+            return Conclusion::Ended(run.ending);
         }
         if let Some(report) = &self.heard.error {
             return Conclusion::Reported(report.crash(modules));
@@ -73,7 +73,6 @@ impl Witnesses<'_> {
         let is_exit = matches!(ending, Ending::Exit(_) | Ending::Unfinished);
         let leak = self.heard.leak.clone().filter(|_| !fails_anyway);
         match (leak.or_else(|| self.unheard_report(ending)), self.heard.killed_by) {
-            // With `abort_on_error`, a leak ends in a signal.
             (Some(report), _) => Conclusion::Reported(report.crash(modules)),
             (None, Some(signal)) if is_exit => Conclusion::Ended(Ending::Killed(signal)),
             _ if is_exit && self.is_end_unseen() => Conclusion::Unknown(
@@ -81,6 +80,15 @@ impl Witnesses<'_> {
             ),
             _ => Conclusion::Ended(ending),
         }
+    }
+
+    /// Whether the process was aborted by a tool that had made its report, as `abort_on_error` asks.
+    fn is_tools_abort(&self, process: &Run) -> bool {
+        let Heard { error, leak, .. } = &self.heard;
+        let is_in_tool = process.crash.as_ref().is_some_and(|crash| crash.stack.is_empty());
+        process.ending == Ending::Signal(libc::SIGABRT)
+            && (is_in_tool || self.evidence.processes.len() == 1)
+            && error.as_ref().or(leak.as_ref()).is_some_and(|report| !report.is_of_abort())
     }
 
     /// By the leader's status, in which a shell passes on the signal that ended its command.
@@ -119,7 +127,7 @@ impl Witnesses<'_> {
             Tools { thread_sanitizer: true, .. } => "sanitizer report",
             _ => return None,
         };
-        (own != waited).then(|| Report::unheard(kind))
+        (own != waited).then(|| Report::of_kind(kind))
     }
 
     /// Whether the instrumented processes all vanished under a script that may not have looked.

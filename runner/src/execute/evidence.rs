@@ -1,8 +1,10 @@
 //! What a command's processes left in the worker's store.
 
 use std::fs;
+use std::io::{self, ErrorKind, Write};
 use std::path::{Path, PathBuf};
 
+use culprit_format::dump::PAGE;
 use culprit_format::names::{DUMPS_FOLDER, MODULES_FOLDER};
 use culprit_store::{Ending, Loose, Modules, Record, Run, RunId};
 
@@ -10,6 +12,11 @@ use super::server::SharedDump;
 use super::workspace::remove;
 use crate::Result;
 use crate::error::Doing;
+
+/// A header, a module's page and a page of counters.
+const SMALLEST_DUMP_BYTES: usize = 3 * PAGE;
+/// Room for the site table and the dump of a large program.
+const AMPLE_BYTES: u64 = 32 << 20;
 
 /// The store that only this worker's programs write to.
 pub struct PrivateStore {
@@ -64,9 +71,7 @@ impl Evidence {
             return (Record { run, units: Vec::new(), failed_at: None }, marked);
         };
         run.modules = combined.run.modules.clone();
-        if !run.leaked() {
-            run.crash = combined.run.crash.clone().or(run.crash);
-        }
+        run.crash = run.crash.or_else(|| combined.run.crash.clone());
         (Record { run, ..combined }, marked)
     }
 }
@@ -97,6 +102,31 @@ impl PrivateStore {
                 remove(&path)?;
             }
         }
+        if evidence.processes.is_empty() && evidence.marked.is_empty() {
+            evidence.damage = self.shortage()?.or(evidence.damage);
+        }
         Ok(evidence)
+    }
+
+    /// A program records nothing where it has no room. Fails if there is none for any dump, and
+    /// gives a reason if there may be too little for this program's.
+    fn shortage(&self) -> Result<Option<String>> {
+        const REMEDY: &str = "free some space there, or set TMPDIR to another folder";
+        let folder = self.path.ancestors().nth(2).unwrap_or(&self.path);
+        let write = |mut file: fs::File| file.write_all(&[1; SMALLEST_DUMP_BYTES]);
+        if let Err(cause) = tempfile::tempfile_in(&self.dumps).and_then(write)
+            && matches!(cause.kind(), ErrorKind::StorageFull | ErrorKind::QuotaExceeded)
+        {
+            let cause = io::Error::new(cause.kind(), format!("it is full; {REMEDY}"));
+            return Err(cause).on_file("record runs in the temporary folder", folder);
+        }
+        let space = rustix::fs::statvfs(folder).on_file("measure", folder)?;
+        let free = space.f_bavail.saturating_mul(space.f_frsize);
+        Ok((space.f_blocks > 0 && free < AMPLE_BYTES).then(|| {
+            let free = free >> 10;
+            format!(
+                "the temporary folder {folder:?} is nearly full, with {free} KiB free; {REMEDY}"
+            )
+        }))
     }
 }

@@ -256,7 +256,7 @@ impl Worker {
             listener.hear(&finish.stdout);
         }
         let heard = sanitizers.conclude(listener, &case.env, directory)?;
-        let (leader, tools) = (self.leader, sanitizers.tools);
+        let (leader, tools) = (self.leader, sanitizers.tools(&case.env));
         let witnesses = Witnesses { leader, tools, finish, heard, evidence };
         match witnesses.conclude(&self.driver.store.modules) {
             Conclusion::Ended(ending) => run.ending = ending,

@@ -31,7 +31,8 @@ pub(super) fn diagnose(
     ranking: &Ranking,
 ) -> Result<Report, Impasse> {
     let mut suite = Suite::new(target)?;
-    if target.timeout.is_none() && suite.cases.len() > 1 && suite.invocation.ctest.is_none() {
+    let has_own_limit = target.timeout.is_some() || suite.reports_hangs();
+    if !has_own_limit && suite.cases.len() > 1 && suite.invocation.ctest.is_none() {
         // Otherwise a few hangs would use up the budget before the crash was run.
         suite.invocation.timeout = suite.invocation.timeout.min(context.share_of_budget(ONE_CASE));
     }

@@ -32,7 +32,7 @@ pub enum Purpose {
 }
 
 pub struct Sanitizers {
-    pub tools: Tools,
+    tools: Tools,
     purpose: Purpose,
     logs: Logs,
 }
@@ -51,7 +51,7 @@ impl Sanitizers {
     /// The variables for a case whose own are `env`.
     pub fn variables(&self, env: &Variables) -> Vec<(&'static str, OsString)> {
         let users = UsersOptions::of(env);
-        let is_opaque = self.tools.own_settings || users.includes_a_file();
+        let is_opaque = self.is_opaque(&users);
         let mut overrides = OsString::from(format!(
             ":print_summary=1:color=never:strip_path_prefix='':stack_trace_format='{FRAME_FORMAT}'"
         ));
@@ -68,12 +68,7 @@ impl Sanitizers {
         if self.purpose == Purpose::Experiments && !seeks_leaks(env) {
             overrides.push(":detect_leaks=0");
         }
-        let minds_leaks = seeks_leaks(env)
-            || env::var_os(LEAKS_VARIABLE).is_some_and(|value| value == "1")
-            || self.purpose == Purpose::Ctest
-            || self.tools.libfuzzer
-            || is_opaque
-            || users.has("LSAN_OPTIONS");
+        let minds_leaks = self.minds_leaks(&users, env);
         let options = VARIABLES.into_iter().zip(users.0).map(|(variable, own)| {
             let defaults = match variable {
                 "ASAN_OPTIONS" if minds_leaks => "print_legend=0:",
@@ -84,6 +79,19 @@ impl Sanitizers {
             (variable, OsString::from_iter([defaults.as_ref(), &*own, &*overrides]))
         });
         options.collect()
+    }
+
+    /// The program's tools, without LeakSanitizer if it is off for the case.
+    pub fn tools(&self, env: &Variables) -> Tools {
+        let checks_leaks = || {
+            let users = UsersOptions::of(env);
+            let default = !self.tools.address_sanitizer || self.minds_leaks(&users, env);
+            let asked = users
+                .value("detect_leaks")
+                .map(|value| ["1", "yes", "true"].map(OsStr::new).contains(&value));
+            asked.unwrap_or(default) && (self.purpose != Purpose::Experiments || seeks_leaks(env))
+        };
+        Tools { leak_sanitizer: self.tools.leak_sanitizer && checks_leaks(), ..self.tools }
     }
 
     /// Adds what a run in `directory` wrote to logs to what `listener` heard from it.
@@ -97,6 +105,22 @@ impl Sanitizers {
             self.logs.hand_over(&mut listener, &directory.join(prefix))?;
         }
         Ok(listener.finish())
+    }
+
+    /// Whether there are settings that we cannot read.
+    fn is_opaque(&self, users: &UsersOptions) -> bool {
+        self.tools.own_settings || users.includes_a_file()
+    }
+
+    /// Whether AddressSanitizer is left to look for leaks. That takes several times as long as a
+    /// short run, and many programs free nothing on purpose.
+    fn minds_leaks(&self, users: &UsersOptions, env: &Variables) -> bool {
+        seeks_leaks(env)
+            || env::var_os(LEAKS_VARIABLE).is_some_and(|value| value == "1")
+            || self.purpose == Purpose::Ctest
+            || self.tools.libfuzzer
+            || self.is_opaque(users)
+            || users.has("LSAN_OPTIONS")
     }
 
     /// Suppressions match the names of functions and files, which only a symbolizer gives.

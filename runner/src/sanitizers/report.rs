@@ -13,16 +13,14 @@ pub const FRAME_FORMAT: &str = "    #%n %p %F %L\t%m+%o";
 /// Only the end of a longer line is read, since a report may follow output that has no newline.
 const MAX_LINE_BYTES: usize = 16 << 10;
 /// What a tool says when it cannot do its work, which tells nothing about the program.
-const BREAKDOWNS: [&str; 10] = [
+const BREAKDOWNS: [&str; 8] = [
+    "FATAL: ",
     "Sanitizer has encountered a fatal error",
     "Sanitizer: CHECK failed",
-    "Sanitizer failed to allocate",
+    "Sanitizer failed to ",
     "Sanitizer: failed to read suppressions file",
     "Sanitizer: failed to parse suppressions",
     "Sanitizer: ERROR: ",
-    "Sanitizer: unexpected memory mapping",
-    "Sanitizer can not mmap the shadow memory",
-    "Sanitizer: encountered an incompatible memory layout",
     "Sanitizer: starting new threads after multi-threaded fork",
 ];
 
@@ -116,12 +114,14 @@ impl Listener {
             self.heard.killed_by = Some(libc::SIGTERM);
         } else if line.contains("== ERROR: libFuzzer: file size exceeded") {
             self.heard.killed_by = Some(libc::SIGXFSZ);
+        } else if line.contains("Sanitizer: hard rss limit exhausted") {
+            self.keep(Report::of_kind("out-of-memory"));
         } else if let Some(words) = heading(line) {
             self.begin(kind_of(words), true);
         } else if line.contains(": runtime error: ") {
             self.begin(String::new(), false);
         } else if let Some(kind) = minimal_ubsan_kind(line) {
-            self.keep(Report { kind: kind.into(), ..Report::default() });
+            self.keep(Report::of_kind(kind));
         }
     }
 
@@ -182,9 +182,14 @@ impl Draft {
 }
 
 impl Report {
-    /// For a tool that failed the run while nobody could hear it.
-    pub fn unheard(kind: &str) -> Self {
+    /// With no stacks.
+    pub fn of_kind(kind: &str) -> Self {
         Self { kind: kind.into(), ..Self::default() }
+    }
+
+    /// Whether it may be a handler's report of the program's own `abort`.
+    pub fn is_of_abort(&self) -> bool {
+        ["ABRT", "deadly-signal"].contains(&&*self.kind)
     }
 
     pub fn crash(&self, modules: &Modules) -> Crash {
@@ -231,23 +236,28 @@ fn heading(line: &str) -> Option<&str> {
 
 /// One word for the error, from a heading or a summary, whose place or details follow it.
 fn kind_of(words: &str) -> String {
-    const PHRASES: [(&str, &str); 11] = [
+    const PHRASES: [(&str, &str); 17] = [
         ("detected memory leaks", Crash::LEAK),
         ("data race", "data-race"),
-        ("race on", "data-race"),
+        ("race on", "external-race"),
         ("thread leak", "thread-leak"),
-        ("destroy of a locked mutex", "mutex-misuse"),
-        ("double lock of a mutex", "mutex-misuse"),
-        ("use of an invalid mutex", "mutex-misuse"),
-        ("signal handler spoils errno", "signal-handler-spoils-errno"),
+        ("destroy of a locked mutex", "locked-mutex-destroy"),
+        ("double lock of a mutex", "mutex-double-lock"),
+        ("use of an invalid mutex", "mutex-invalid-access"),
+        ("unlock of an unlocked mutex", "mutex-bad-unlock"),
+        ("read lock of a write locked", "mutex-bad-read-lock"),
+        ("read unlock of a write locked", "mutex-bad-read-unlock"),
+        ("signal handler spoils errno", "errno-in-signal-handler"),
         ("signal-unsafe call", "signal-unsafe-call"),
+        ("mutex held in the wrong context", "mutex-held-in-wrong-context"),
+        ("out of memory", "out-of-memory"),
         ("fuzz target exited", "fuzz-target-exited"),
+        ("fuzz target overwrites", "overwrites-const-input"),
         ("deadly signal", "deadly-signal"),
     ];
     match PHRASES.iter().find(|(phrase, _)| words.starts_with(phrase)) {
         Some((_, kind)) => kind,
         None if words.contains(" byte(s) leaked in ") => Crash::LEAK,
-        None if words.contains("lock of a") && words.contains(" mutex") => "mutex-misuse",
         None => words.split([' ', ':']).next().unwrap_or_default(),
     }
     .into()

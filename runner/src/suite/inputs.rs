@@ -3,13 +3,9 @@
 use std::fs;
 use std::path::{Component, Path, PathBuf};
 
+use super::afl::{self, Shelf};
 use crate::error::Doing;
 use crate::{Error, Result};
-
-/// The folders of one AFL++ instance that hold inputs worth running. Its hangs are not.
-const AFL_FOLDERS: [&str; 2] = ["crashes", "queue"];
-/// AFL++ puts this note beside the crashes.
-const AFL_NOTE: &str = "README.txt";
 
 /// The file itself, or those in the folder and below it, in order of name. `skipped` are canonical
 /// folders that hold no inputs, such as the store.
@@ -17,9 +13,9 @@ pub fn find(path: &Path, skipped: &[PathBuf]) -> Result<Vec<PathBuf>> {
     if !path.metadata().on_file("read the inputs", path)?.is_dir() {
         return Ok(vec![path.into()]);
     }
-    let mut files = Vec::new();
-    let mut search = Search { skipped, above: Vec::new(), files: &mut files };
+    let mut search = Search { skipped, above: Vec::new(), files: Vec::new(), fuzzed: Vec::new() };
     search.folder(path)?;
+    let files = [search.files, afl::distinct(search.fuzzed)?].concat();
     if files.is_empty() { Err(Error::NoInputs(path.into())) } else { Ok(files) }
 }
 
@@ -33,7 +29,9 @@ struct Search<'a> {
     skipped: &'a [PathBuf],
     /// The canonical folders that we are in, so that a link to one is not followed for ever.
     above: Vec<PathBuf>,
-    files: &'a mut Vec<PathBuf>,
+    files: Vec<PathBuf>,
+    /// Those of AFL++ instances.
+    fuzzed: Vec<(Shelf, PathBuf)>,
 }
 
 impl Search<'_> {
@@ -45,13 +43,19 @@ impl Search<'_> {
         }
         self.above.push(canonical);
         let (mut files, mut folders) = list(folder).on_file("read the inputs", folder)?;
-        if is_afl_instance(folder) {
+        if afl::is_instance(folder) {
             files.clear();
-            folders.retain(|path| AFL_FOLDERS.iter().any(|name| path.ends_with(name)));
-        } else if folders.iter().any(|path| is_afl_instance(path)) {
+            for folder in folders.drain(..) {
+                let Some(shelf) = Shelf::of(&folder) else { continue };
+                let before = self.files.len();
+                self.folder(&folder)?;
+                let inputs = self.files.drain(before..).filter(|path| !path.ends_with(afl::NOTE));
+                self.fuzzed.extend(inputs.map(|path| (shelf, path)));
+            }
+        } else if folders.iter().any(|path| afl::is_instance(path)) {
             files.clear();
-        } else if files.iter().any(|path| is_afl_input(path)) {
-            files.retain(|path| !path.ends_with(AFL_NOTE));
+        } else if files.iter().any(|path| afl::is_input(path)) {
+            files.retain(|path| !path.ends_with(afl::NOTE));
         }
         self.files.append(&mut files);
         folders.iter().try_for_each(|folder| self.folder(folder))?;
@@ -77,15 +81,4 @@ fn list(folder: &Path) -> std::io::Result<(Vec<PathBuf>, Vec<PathBuf>)> {
     files.sort_unstable_by(|a, b| a.as_os_str().cmp(b.as_os_str()));
     folders.sort_unstable();
     Ok((files, folders))
-}
-
-fn is_afl_instance(folder: &Path) -> bool {
-    let has = |name| folder.join(name).exists();
-    has("queue") && (has("fuzzer_stats") || has("plot_data") || has("crashes") && has("hangs"))
-}
-
-/// Copies often have `_` for `:`, which some file systems refuse.
-fn is_afl_input(path: &Path) -> bool {
-    let name = path.file_name().unwrap_or_default().as_encoded_bytes();
-    name.starts_with(b"id:") || name.starts_with(b"id_")
 }

@@ -1,6 +1,8 @@
 //! From what the user asked to run, to an invocation and its cases.
 
+mod afl;
 mod cases;
+mod harness;
 mod inputs;
 mod recorder;
 pub(crate) mod stored;
@@ -133,6 +135,11 @@ impl Suite {
         Ok(suite)
     }
 
+    /// Whether the program itself reports a run that takes too long.
+    pub(crate) fn reports_hangs(&self) -> bool {
+        harness::patience(&self.invocation.command, None).is_some() && self.tools().libfuzzer
+    }
+
     /// Those of the command's program.
     pub(crate) fn tools(&self) -> Tools {
         let Invocation { command, directory, .. } = &self.invocation;
@@ -172,17 +179,21 @@ impl Suite {
         let skipped: Vec<_> = expect.iter().cloned().chain(store).collect();
 
         let mut cases = input_files(&target.inputs, &skipped)?;
-        let has_files = !cases.is_empty();
         if let Some(path) = &target.cases {
             cases.extend(cases::read(path)?.into_iter().map(CaseSource::Listed));
         }
         let mut command = anchored(target.command.clone(), &directory, &here);
         let program =
             Program::find("the command", command.first().ok_or(Error::NoCommand)?, &directory)?;
-        if has_files && !names_input(&command) && program.is_libfuzzer() {
-            command.push(INPUT_MARK.into());
+        let default = if cases.is_empty() { SUITE_TIMEOUT } else { CASE_TIMEOUT };
+        let mut timeout = target.timeout.unwrap_or(default);
+        if program.is_libfuzzer() || Tools::of(&program.path).libfuzzer {
+            fit_harness(&mut command, &mut cases);
+            if cases.iter().filter_map(CaseSource::path).any(harness::is_hang) {
+                harness::report_hangs(&mut command, timeout);
+            }
+            timeout = timeout.max(harness::patience(&command, target.timeout).unwrap_or_default());
         }
-        let timeout = if cases.is_empty() { SUITE_TIMEOUT } else { CASE_TIMEOUT };
         if cases.is_empty() {
             cases.push(CaseSource::Bare(name_of(Path::new(&target.command[0]))));
         }
@@ -194,9 +205,22 @@ impl Suite {
         }
         let oracle = target.oracle.as_ref();
         let oracle = oracle.map(|oracle| anchored_oracle(oracle, &directory, &here)).transpose()?;
-        let timeout = target.timeout.unwrap_or(timeout);
         let invocation = Invocation { command, directory, timeout, expect, oracle, ctest: None };
         Ok(Self { invocation, cases, independent: true })
+    }
+}
+
+/// libFuzzer reads no standard input, so each input is given to it as a file.
+fn fit_harness(command: &mut Vec<OsString>, cases: &mut [CaseSource]) {
+    let mut has_inputs = false;
+    for source in cases {
+        if let CaseSource::Listed(case) = source {
+            harness::complete(case, command);
+        }
+        has_inputs |= !matches!(source, CaseSource::Listed(NamedCase { input: None, .. }));
+    }
+    if has_inputs && !names_input(command) {
+        command.push(INPUT_MARK.into());
     }
 }
 

@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use anyhow::bail;
 use culprit_format::sites::Shape;
 use culprit_report::printable;
-use culprit_store::{Bits, Frame, IndexedSite, Location, Record, Run, SiteIndex, Snapshot};
+use culprit_store::{Bits, Frame, IndexedSite, Location, Notes, Record, Run, SiteIndex, Snapshot};
 use serde::Serialize;
 
 use super::summary::Summary;
@@ -48,12 +48,17 @@ struct Range<'a> {
     greatest: i128,
 }
 
-pub fn show(snapshot: &Snapshot, wanted: &str, format: &FormatOption) -> anyhow::Result<()> {
+pub fn show(
+    snapshot: &Snapshot,
+    notes: &Notes,
+    wanted: &str,
+    format: &FormatOption,
+) -> anyhow::Result<()> {
     let record = find(snapshot, wanted)?;
     let crash = record.run.crash.as_deref().cloned().unwrap_or_default();
     let mut detail = Detail {
         version: JSON_VERSION,
-        runs: [Summary::of(&record.run, snapshot.rule())],
+        runs: [Summary::of(&record.run, snapshot.rule(), notes)],
         stack: locations(&crash.stack),
         allocated: locations(&crash.allocated),
         freed: locations(&crash.freed),
@@ -124,8 +129,9 @@ fn place(at: IndexedSite<'_>) -> Place<'_> {
 impl Listing for Detail<'_> {
     fn write_text(&self, out: &mut impl Write) -> io::Result<()> {
         self.runs[0].write_line(out)?;
-        let stacks =
-            [("Stack", &self.stack), ("Allocated", &self.allocated), ("Freed", &self.freed)];
+        // A leak's stack is that of its allocation.
+        let stack = if self.stack == self.allocated { &Vec::new() } else { &self.stack };
+        let stacks = [("Stack", stack), ("Allocated", &self.allocated), ("Freed", &self.freed)];
         for (title, stack) in stacks {
             let frame =
                 |at: &&Location| format!("{}:{}:{}  {}", at.file, at.line, at.column, at.function);

@@ -6,7 +6,7 @@ mod summary;
 use std::io::{self, Write};
 use std::process::ExitCode;
 
-use culprit_store::{Selection, Snapshot};
+use culprit_store::{Notes, Selection, Snapshot};
 use serde::Serialize;
 
 use self::summary::Summary;
@@ -35,21 +35,23 @@ pub fn execute(arguments: Arguments) -> anyhow::Result<ExitCode> {
     let selection = Selection { every_build: true, ..arguments.runs.selection() };
     let snapshot = arguments.runs.store()?.snapshot(&selection)?;
     warn(snapshot.warnings());
+    let notes = snapshot.notes()?;
+    warn(notes.warnings());
     match &arguments.id {
-        Some(wanted) => detail::show(&snapshot, wanted, &arguments.format)?,
-        None => list(&snapshot, &arguments.format)?,
+        Some(wanted) => detail::show(&snapshot, &notes, wanted, &arguments.format)?,
+        None => list(&snapshot, &notes, &arguments.format)?,
     }
     Ok(ExitCode::SUCCESS)
 }
 
-fn list(snapshot: &Snapshot, format: &FormatOption) -> anyhow::Result<()> {
+fn list(snapshot: &Snapshot, notes: &Notes, format: &FormatOption) -> anyhow::Result<()> {
     let mut runs = snapshot.runs()?;
     if runs.is_empty() {
         let store = snapshot.store().path().display();
         warn(&[format!("{store} has no runs. Run an instrumented program, or use `culprit run`.")]);
     }
     runs.sort_by(|a, b| (&a.name, a.started, a.id).cmp(&(&b.name, b.started, b.id)));
-    let runs = runs.iter().map(|run| Summary::of(run, snapshot.rule())).collect();
+    let runs = runs.iter().map(|run| Summary::of(run, snapshot.rule(), notes)).collect();
     Ok(format.print(&Runs { version: JSON_VERSION, runs })?)
 }
 

@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 
 use culprit_report::printable;
-use culprit_store::{Ending, FailureRule, Judgement, Location, Outcome, Run, signal_name};
+use culprit_store::{Ending, FailureRule, Judgement, Location, Notes, Outcome, Run, signal_name};
 use serde::Serialize;
 
 /// Enough of an id to be unique among millions of runs.
@@ -19,6 +19,8 @@ pub struct Summary<'a> {
     pub outcome: &'static str,
     crash: Option<&'a Location>,
     crash_kind: Option<&'a str>,
+    /// Why it was excluded or rejected, where its ending does not say.
+    reason: Option<&'a str>,
     origin: &'static str,
     weight: u32,
     build: Vec<String>,
@@ -27,8 +29,9 @@ pub struct Summary<'a> {
 }
 
 impl<'a> Summary<'a> {
-    pub fn of(run: &'a Run, rule: FailureRule) -> Self {
+    pub fn of(run: &'a Run, rule: FailureRule, notes: &'a Notes) -> Self {
         let outcome = rule.judge(run);
+        let noted = notes.of(run.id).and_then(|note| note.reason.as_deref());
         Self {
             id: run.id.to_string(),
             name: &run.name,
@@ -38,6 +41,7 @@ impl<'a> Summary<'a> {
             outcome: outcome.name(),
             crash: run.crash.as_ref().and_then(|crash| crash.location()),
             crash_kind: run.crash.as_ref().map(|crash| &*crash.kind),
+            reason: noted.or_else(|| plain_reason(run)).filter(|_| outcome != Outcome::Passing),
             origin: run.origin.name(),
             weight: run.weight,
             build: run.modules.iter().map(ToString::to_string).collect(),
@@ -64,6 +68,9 @@ impl<'a> Summary<'a> {
         if self.weight > 1 {
             line += &format!(", stands for {} runs", self.weight);
         }
+        if let Some(reason) = self.reason {
+            line += &format!(": {reason}");
+        }
         writeln!(out, "{}", printable(&line))
     }
 
@@ -75,5 +82,16 @@ impl<'a> Summary<'a> {
             (_, Ending::Killed(number)) => format!("killed by {}", signal_name(number)),
             (_, ending) => ending.name().to_owned(),
         }
+    }
+}
+
+/// What the run itself shows.
+fn plain_reason(run: &Run) -> Option<&'static str> {
+    match (run.ending, run.judgement) {
+        (_, Some(Judgement::Skipped)) if run.modules.is_empty() => {
+            Some("no instrumented program ran")
+        }
+        (Ending::Unfinished, None) => Some("it is still running, or nothing saw how it ended"),
+        _ => None,
     }
 }
