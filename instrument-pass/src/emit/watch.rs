@@ -57,7 +57,7 @@ impl<'m> Prober<'_, 'm> {
 
     fn steer(&self, condition: Value<'m>, flip: Option<Value<'m>>, users: &[Value<'m>]) {
         if let Some(flip) = flip {
-            let forced = self.builder.xor(condition, flip);
+            let forced = self.builder.alter(condition, flip);
             users.iter().for_each(|user| user.substitute(condition, forced));
         }
     }
@@ -65,8 +65,15 @@ impl<'m> Prober<'_, 'm> {
     fn range(&self, range: Value<'m>, value: Value<'m>, signed: bool, users: &[Value<'m>]) {
         let builder = &self.builder;
         let word = builder.resize(value, self.module.word_type(), signed);
-        let word = builder.call(Probe::Value { signed }.declare(self.module), &[range, word]);
-        let forced = builder.resize(word, value.type_of(), signed);
+        let probed = builder.call(Probe::Value { signed }.declare(self.module), &[range, word]);
+        let forced = if builder.is_under_msan() {
+            // The empty assembly keeps the optimizer from cancelling the two operations.
+            let change = [builder.xor(probed, word)];
+            let change = builder.assembly(String::new(), "=r,0", Some(word.type_of()), &change);
+            builder.alter(value, builder.resize(change, value.type_of(), signed))
+        } else {
+            builder.resize(probed, value.type_of(), signed)
+        };
         users.iter().for_each(|user| user.substitute(value, forced));
     }
 }

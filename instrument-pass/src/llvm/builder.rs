@@ -146,6 +146,21 @@ impl<'a, 'm> Builder<'a, 'm> {
         self.built(self.inner.build_xor(integer(left), integer(right), ""))
     }
 
+    /// As [`Self::xor`], for a result that the program uses in place of `own`. MemorySanitizer takes
+    /// all else that we build for initialized, but this for as initialized as `own` is.
+    pub fn alter(&self, own: Value<'m>, change: Value<'m>) -> Value<'m> {
+        let result = self.inner.build_xor(integer(own), integer(change), "");
+        wrap(result.expect("the builder has a position"))
+    }
+
+    /// Whether MemorySanitizer will check the function that is being built in.
+    pub fn is_under_msan(&self) -> bool {
+        let function = self.inner.get_insert_block().and_then(|block| block.get_parent());
+        let kind = super::function::attribute_kind("sanitize_memory");
+        let place = inkwell::attributes::AttributeLoc::Function;
+        function.is_some_and(|function| function.get_enum_attribute(place, kind).is_some())
+    }
+
     pub fn not(&self, value: Value<'m>) -> Value<'m> {
         self.built(self.inner.build_not(integer(value), ""))
     }
