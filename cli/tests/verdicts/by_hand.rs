@@ -131,7 +131,7 @@ fn with_undefined_behavior_sanitizer() {
     };
     check(Build::Library, "-fsanitize=undefined", &[unset(rows), suppressed]);
     let minimal = "-fsanitize=undefined -fsanitize-minimal-runtime";
-    check(Build::Program, minimal, &[unset(&[PASSES, ("signed", "~add-overflow")])]);
+    check(Build::Program, minimal, &[unset(&[PASSES, ("signed", "integer-overflow")])]);
 }
 
 #[test]
