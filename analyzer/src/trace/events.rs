@@ -23,8 +23,10 @@ pub enum Nature {
     InputByte,
     /// Its point's call, with all its arguments, did not return.
     Unfinished,
-    /// One of the arguments that its point's call passed to a `...`.
+    /// One of the arguments that its point's call passed to a `...`, or to a new thread.
     Variadic,
+    /// Its point gave untraced code the address of bytes whose values are not known.
+    Exposed,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -62,7 +64,7 @@ impl Event {
 
     pub fn nature(&self) -> Nature {
         use Nature::*;
-        [Executed, Piece, Unassigned, Outside, InputByte, Unfinished, Variadic]
+        [Executed, Piece, Unassigned, Outside, InputByte, Unfinished, Variadic, Exposed]
             [(self.point_and_nature >> NATURE_SHIFT) as usize]
     }
 }

@@ -16,6 +16,7 @@ pub struct Trace {
     pub(super) events: Events,
     pub(super) failure: Option<Failure>,
     pub(super) end: EventId,
+    pub(super) unreleased: Vec<EventId>,
     pub(super) output: Vec<(EventId, u64)>,
     /// How many of the earliest records did not fit in the log.
     pub(super) lost: u64,
@@ -30,7 +31,7 @@ impl Trace {
     pub fn read(path: &Path, setting: Setting) -> Result<Self> {
         let log = Log::open(path)?;
         let (code, findings) = replay::replay(&log, setting)?;
-        let replay::Findings { events, failure, end, output, .. } = findings;
+        let replay::Findings { events, failure, end, unreleased, output, .. } = findings;
         let mut executions = vec![0; code.points.len()];
         for (_, event) in events.iter().filter(|(_, event)| event.nature() == Nature::Executed) {
             executions[event.point() as usize] += 1;
@@ -40,7 +41,17 @@ impl Trace {
         for callee in calls.filter_map(|call| code.callee(call.function, call.name)) {
             callers[callee as usize] += 1;
         }
-        Ok(Self { code, events, failure, end, output, lost: log.lost(), executions, callers })
+        Ok(Self {
+            code,
+            events,
+            failure,
+            end,
+            unreleased,
+            output,
+            lost: log.lost(),
+            executions,
+            callers,
+        })
     }
 
     /// How many events it holds.

@@ -22,6 +22,9 @@ const NULL_PAGE: u64 = 4096;
 pub enum Question {
     /// Why did it crash, or else end as it did?
     Ending { is_stack_overflow: bool },
+    /// How did a block come to be allocated that leaks? These are the lines of its allocation's
+    /// stack, innermost first.
+    Leak { lines: Vec<u32> },
     /// Why is this byte of standard output what it is, or missing?
     Output { offset: u64 },
     /// Why did a line, or one value on it, come out as it did?
@@ -58,6 +61,7 @@ impl Trace {
                 Some(failure) => self.at_failure(failure),
                 None => self.at_end(),
             }),
+            Question::Leak { lines } => Ok(self.at_leak(lines)),
             Question::Output { offset } => Ok(self.at_output(*offset)),
             Question::Value { visit, expression } => self.at_value(visit, expression.as_deref()),
         }
@@ -66,9 +70,14 @@ impl Trace {
     fn at_failure(&self, failure: &Failure) -> Start {
         let event = failure.event;
         let text = wording::quoted(&self.text(event), "it");
+        if failure.has_smashed {
+            let summary =
+                format!("the write of {text} overruns a local, and spoils its function's return");
+            return Start { event, focus: Focus::Value, leads: vec![], summary };
+        }
         let is_access = matches!(
             self.action(event),
-            Action::Load(_) | Action::Store(_) | Action::Copy { .. } | Action::Write
+            Action::Load(_) | Action::Store(_) | Action::Copy { .. } | Action::Fill { .. }
         );
         let callee = self.events.parent(event, Link::Address).filter(|_| !is_access);
         if callee.is_some_and(|callee| Some(self.events.get(callee).value) == failure.address) {
@@ -101,14 +110,23 @@ impl Trace {
         };
         let verb = match self.action(event) {
             Action::Load(_) => "is read",
-            Action::Store(_) | Action::Write => "is written",
+            Action::Store(_) | Action::Fill { .. } => "is written",
             Action::Copy { .. } => "is copied",
             _ => "uses memory",
         };
         let mut leads = Vec::new();
         let summary = match (failure.address, failure.block) {
+            (Some(_), Some(block))
+                if block.release != 0 && self.text(block.release) == self.text(event) =>
+            {
+                leads.push((block.release, Via::Freed));
+                format!(
+                    "{text} is given a block of {} that has been freed",
+                    wording::bytes(block.bytes)
+                )
+            }
             (Some(_), Some(block)) if block.release != 0 => {
-                leads.extend([(block.release, Via::Freed)]);
+                leads.push((block.release, Via::Freed));
                 format!(
                     "{text} {verb} in a block of {} that has been freed",
                     wording::bytes(block.bytes)
@@ -177,6 +195,19 @@ impl Trace {
             _ => (Focus::Reaching, "it ends here".into()),
         };
         Start { event, focus, leads: vec![], summary }
+    }
+
+    fn at_leak(&self, lines: &[u32]) -> Start {
+        let likeness = |birth: EventId| {
+            let stack = std::iter::once(birth).chain(self.events.calls(birth));
+            let own = stack.map(|event| self.code.lines[self.line(event) as usize].number);
+            own.zip(lines).take_while(|(own, line)| own == *line).count()
+        };
+        let best = self.unreleased.iter().map(|birth| (likeness(*birth), *birth)).max();
+        let Some((1.., event)) = best else { return self.at_end() };
+        let summary =
+            format!("a block that `{}` allocates here is never released", self.text(event));
+        Start { event, focus: Focus::Reaching, leads: vec![], summary }
     }
 
     fn at_output(&self, offset: u64) -> Start {

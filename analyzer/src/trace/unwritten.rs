@@ -2,13 +2,15 @@
 
 use std::rc::Rc;
 
-use culprit_format::trace::table::Action;
+use culprit_format::trace::table::{Action, Style};
 use rustc_hash::FxHashMap;
 
 use super::code::{Code, FunctionId, NameId, PointId};
 
 /// A branch decides what is near it. Further on, other branches have their say.
 const MAX_NODES: usize = 24;
+/// A larger switch is a dispatch, of which every arm but one is skipped as a matter of course.
+const MAX_ARMS: usize = 8;
 const MAX_CALL_DEPTH: u32 = 2;
 /// A helper that writes more places than this is not called for the sake of one.
 const MAX_CALLEE_WRITES: usize = 24;
@@ -41,15 +43,19 @@ impl<'a> Unwritten<'a> {
         }
     }
 
-    /// For a two-way branch that went the way `was_true`. A switch has no one other side.
+    /// For a branch that went the way `was_true`. For a switch, any arm: the one that ran did not
+    /// write the value in question either.
     pub fn by_other_side(&mut self, branch: PointId, was_true: bool) -> Writes {
         if let Some(known) = self.sides.get(&(branch, was_true)) {
             return known.clone();
         }
         let (code, point) = (self.code, self.code.point(branch));
         let function = code.function(point.function);
-        let mut nodes = match function.nodes[point.listed.node as usize].successors[..] {
-            [then, otherwise] => vec![if was_true { otherwise } else { then }],
+        let mut nodes = match &function.nodes[point.listed.node as usize].successors[..] {
+            [then, otherwise] if point.listed.style == Style::Truth => {
+                vec![*if was_true { otherwise } else { then }]
+            }
+            arms if arms.len() <= MAX_ARMS => arms.to_vec(),
             _ => vec![],
         };
         let (origin, by_node) = (function.place(point.listed.node), self.by_node(point.function));
@@ -102,7 +108,7 @@ impl<'a> Unwritten<'a> {
         let point = self.code.point(id);
         match point.listed.action {
             _ if point.name == 0 => vec![],
-            Action::Store(_) | Action::Copy { .. } | Action::Write => vec![point.name],
+            Action::Store(_) | Action::Copy { .. } | Action::Fill { .. } => vec![point.name],
             Action::Call { .. } if depth > 0 => {
                 let callee = self.code.callee(point.function, point.name);
                 callee

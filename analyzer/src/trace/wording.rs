@@ -121,6 +121,11 @@ impl Trace {
             (Nature::Unassigned, _) => format!("{text} is declared, and not set before it is read"),
             (Nature::InputByte, _) => format!("{name} is read"),
             (Nature::Variadic, _) => format!("{name} is passed"),
+            (Nature::Exposed, _) => format!(
+                "{} is given its address, so it may have been written outside instrumented code",
+                quoted(&name, "a function")
+            ),
+            (_, Action::Enter) => "the input is passed in".into(),
             (Nature::Outside, _) => {
                 let suspect = Some(event.value as EventId).filter(|call| *call != 0).map(|call| {
                     let Location { file, line, .. } = self.location(call);
@@ -156,10 +161,10 @@ impl Trace {
             (_, Action::Release) => format!("{text} frees the block at {:#x}", event.value),
             (_, Action::Copy { bytes: None, .. }) => format!("{text} copies it"),
             (_, Action::Copy { .. }) => format!("{text} is assigned"),
-            (_, Action::Write | Action::Input) if name.ends_with(')') => {
+            (_, Action::Write | Action::Fill { .. } | Action::Input) if name.ends_with(')') => {
                 format!("{text} writes {}", bytes(event.value))
             }
-            (_, Action::Write) => format!("{text} is filled"),
+            (_, Action::Write | Action::Fill { .. }) => format!("{text} is filled"),
             (_, Action::Output) => format!("{text} prints it"),
             (_, Action::Result { .. } | Action::Read) => stated("returns", "returns"),
             (_, Action::Landing) => "an exception arrives".into(),

@@ -61,6 +61,15 @@ macro_rules! programs {
 
 programs! {
     an_assertion_leads_to_its_operands.c,
+    a_cleared_struct_is_not_blamed_for_a_librarys_write.c,
+    a_fuzzers_data_is_the_input.c,
+    a_library_may_have_set_an_unset_value.c,
+    a_smashed_stack_starts_at_the_write.c,
+    a_stray_index_belongs_to_its_own_block.c,
+    a_threads_argument_is_followed.c,
+    an_allocator_behind_a_pointer_is_modelled.c,
+    another_file_of_the_same_size_is_not_the_input.c,
+    code_that_only_the_original_suits_still_builds.c,
     a_byte_of_the_input_ends_the_chain.c,
     a_computed_goto_is_followed.c,
     a_divisor_is_not_confused_with_another_objects.c,

@@ -161,3 +161,25 @@ fn a_traced_run_that_differs_from_the_plain_one_is_said_to() {
         "{answer:#}"
     );
 }
+
+#[test]
+fn a_leak_starts_at_the_allocation_of_the_block_that_was_lost() {
+    let project = Project::new();
+    let source = "#include <stdlib.h>
+void *volatile kept;
+static void *make(void) { return malloc(8); }
+int main(void) {
+    for (int i = 0; i < 9; i++) kept = make(); // lost
+    free(kept);
+    kept = make(); // reachable
+}
+";
+    project.write("leak.c", source);
+    project.run("cc -O0 -fsanitize=address leak.c -o leak");
+    let mut why = project.culprit("why --format json -- ./leak");
+    let output = succeed(why.env("ASAN_OPTIONS", "detect_leaks=1"));
+    let answer: serde_json::Value = serde_json::from_slice(&output.stdout).unwrap();
+    assert!(answer["summary"].as_str().unwrap().contains("never released"), "{answer:#}");
+    let shows = |marker| steps(&answer).iter().any(|step| step["line"] == line_of(source, marker));
+    assert!(shows("malloc") && shows("// lost") && !shows("// reachable"), "{answer:#}");
+}

@@ -35,8 +35,8 @@ pub enum Measure {
     MemoryComparison,
     /// The descriptor of the stream `a`. All ones for a null pointer.
     Descriptor,
-    /// The size of the file that is open as the descriptor `a`.
-    FileSize,
+    /// The [`fingerprint`] of the file that is open as the descriptor `a`.
+    Fingerprint,
     /// The position of the stream `a`.
     StreamPosition,
     /// The pointer that is stored at `a`.
@@ -47,3 +47,12 @@ pub enum Measure {
 
 /// Libraries often call these through pointers, so that their users can replace them.
 pub const ALLOCATORS: [&str; 5] = ["malloc", "calloc", "realloc", "free", "strdup"];
+
+/// How much of a file its fingerprint covers.
+pub const FINGERPRINT_BYTES: usize = 256;
+
+/// Tells the input from the other files that a program opens, under whatever name.
+pub fn fingerprint(size: u64, contents: &[u8]) -> u64 {
+    let mix = |hash: u64, byte: &u8| (hash ^ u64::from(*byte)).wrapping_mul(0x100_0000_01b3);
+    contents.iter().take(FINGERPRINT_BYTES).fold(size, mix)
+}

@@ -208,7 +208,7 @@ pub enum Action {
     Reallocate,
     /// The block at `a` is released.
     Release,
-    /// A file of `b` bytes is opened as the descriptor `a`.
+    /// A file with the fingerprint `b` is opened as the descriptor `a`.
     Open,
     /// The descriptor `a` moves to the position `b`, or by `b`.
     Seek {
@@ -224,6 +224,10 @@ pub enum Action {
     /// `points` describe.
     Guard {
         points: u32,
+    },
+    /// `b` bytes at `a` are set to the detail's `a`, or to zero if there is no detail.
+    Fill {
+        has_detail: bool,
     },
 }
 

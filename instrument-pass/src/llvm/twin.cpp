@@ -2,12 +2,16 @@
 // twin.rs declares the other side of each function.
 
 #include <llvm/IR/IRBuilder.h>
+#include <llvm/IR/InlineAsm.h>
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/IntrinsicInst.h>
 #include <llvm/IR/Module.h>
+#include <llvm/Support/Regex.h>
 #include <llvm/Transforms/Utils/ValueMapper.h>
 
 using namespace llvm;
+
+extern "C" bool culprit_is_library_function(const Function *F);
 
 namespace {
 
@@ -62,7 +66,8 @@ Constant *jumpToTwin(Function &F, Constant *Switch, Constant *Twin) {
   return ConstantStruct::getAnon(Code, /*Packed=*/true);
 }
 
-// What only twins refer to was optimised out of the program, and need not exist.
+// What only twins refer to was optimised out of the program, and need not exist. The C library
+// does, and a weak reference would not link it in.
 void weakenWhatOnlyTwinsNeed(Module &M) {
   SmallPtrSet<const Constant *, 32> Needed;
   SmallVector<const Constant *> Pending;
@@ -83,6 +88,9 @@ void weakenWhatOnlyTwinsNeed(Module &M) {
         for (const Value *Operand : I.operand_values())
           Need(Operand);
   }
+  for (Function &F : M)
+    if (culprit_is_library_function(&F))
+      Needed.insert(&F);
   for (GlobalObject &Global : M.global_objects())
     if (Global.isDeclaration() && !Needed.contains(&Global) && !Global.use_empty() &&
         !Global.getName().starts_with("llvm.") && !Global.getName().starts_with("__culprit")) {
@@ -216,6 +224,13 @@ Type *culprit_passed_by_value(const Value *V, uint32_t Index) {
   if (auto *Call = dyn_cast<CallBase>(V))
     return Call->getParamByValType(Index);
   return cast<Function>(V)->getParamByValType(Index);
+}
+
+// Whether it is assembly that names a label or a symbol, which must then be emitted only once.
+bool culprit_defines_symbol(const CallBase *Call) {
+  static const Regex Definition("(^|[\n;])[ \t]*([A-Za-z_.][A-Za-z0-9_.]*:|\\.(equiv|macro)[ \t])");
+  auto *Assembly = dyn_cast<InlineAsm>(Call->getCalledOperand());
+  return Assembly && Definition.match(Assembly->getAsmString());
 }
 
 } // extern "C"

@@ -22,6 +22,7 @@ unsafe extern "C" {
     ) -> LLVMValueRef;
     fn culprit_join_twins(pairs: *const [LLVMValueRef; 2], count: usize);
     fn culprit_finish_twins(module: LLVMModuleRef, switch: LLVMValueRef);
+    fn culprit_defines_symbol(call: LLVMValueRef) -> bool;
     fn culprit_is_twin(value: LLVMValueRef) -> bool;
     fn culprit_as_word(before: LLVMValueRef, value: LLVMValueRef) -> LLVMValueRef;
     fn culprit_choice_of(phi: LLVMValueRef) -> LLVMValueRef;
@@ -136,6 +137,12 @@ impl<'m> Value<'m> {
 
     pub fn is_unreachable(self) -> bool {
         self.is_a(LLVMIsAUnreachableInst)
+    }
+
+    /// Whether it is assembly that names a label or a symbol.
+    pub fn defines_symbol(self) -> bool {
+        // SAFETY: it is a call.
+        self.is_call() && unsafe { culprit_defines_symbol(self.0) }
     }
 
     /// The field that an `extractvalue` takes.

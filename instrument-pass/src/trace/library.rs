@@ -48,6 +48,11 @@ pub enum Effect {
     /// Reads the first argument up to the address that is returned.
     Search(Amount),
     Write(usize, Amount),
+    /// Sets the first argument's bytes to an argument, or else to zero.
+    Fill {
+        byte: Option<usize>,
+        amount: Amount,
+    },
     /// Writes an end pointer, as `strtol` does.
     WritePointer(usize),
     Copy {
@@ -94,8 +99,8 @@ pub fn effects(name: &str) -> Option<&'static [Effect]> {
     Some(match name.strip_suffix("_unlocked").unwrap_or(name) {
         "memcpy" | "memmove" | "mempcpy" => &[Copy { to: 0, from: 1, amount: Argument(2) }],
         "bcopy" => &[Copy { to: 1, from: 0, amount: Argument(2) }],
-        "memset" => &[Write(0, Argument(2))],
-        "bzero" | "explicit_bzero" => &[Write(0, Argument(1))],
+        "memset" => &[Fill { byte: Some(1), amount: Argument(2) }],
+        "bzero" | "explicit_bzero" => &[Fill { byte: None, amount: Argument(1) }],
         "strcpy" | "stpcpy" => &[Copy { to: 0, from: 1, amount: String(0) }],
         "strncpy" | "stpncpy" => {
             &[Write(0, Argument(2)), Copy { to: 0, from: 1, amount: Bounded(0, 2) }]
@@ -238,3 +243,8 @@ impl Conversion<'_> {
         })
     }
 }
+
+/// The size of a `va_list`, and the offsets of its two pointers.
+pub const VA_LIST_BYTES: u64 = 24;
+pub const VA_LIST_STACK: u64 = 8;
+pub const VA_LIST_REGISTERS: u64 = 16;

@@ -5,6 +5,7 @@
 
 mod calls;
 mod draft;
+mod effects;
 mod emit;
 mod library;
 mod locals;
@@ -33,7 +34,7 @@ pub fn add_twins<'m>(module: &Module<'m>, main_file: DebugFile<'m>, plan: &Plan<
     }
     let records = Records::new(module);
     let mut vocabulary = Vocabulary::new(Files::new(main_file));
-    let unfit = needing_optimizer(module);
+    let unfit = unfit_for_twins(module);
     let mut drafts = Vec::new();
     for function in plan.probes.iter().map(|(it, _)| *it).filter(|it| !unfit.contains(it)) {
         let describe = || points::draft(&Source::new(module, &records, function), &mut vocabulary);
@@ -75,13 +76,14 @@ pub fn connect_twins(module: &Module) {
     }
 }
 
-/// The functions that do not compile unoptimized, and those that must inline such a one.
-fn needing_optimizer<'m>(module: &Module<'m>) -> FxHashSet<Function<'m>> {
+/// The functions that do not compile twice or unoptimized, and those that may inline such a one.
+fn unfit_for_twins<'m>(module: &Module<'m>) -> FxHashSet<Function<'m>> {
     let needs_it = |call: &Value<'m>| {
         let complains = |callee: Function| {
             ["dontcall-error", "dontcall-warn"].iter().any(|it| callee.has_setting(it))
         };
         call.callee().is_some_and(complains)
+            || call.defines_symbol()
             || call.immediate_arguments().any(|it| !it.is_constant())
     };
     // What `__builtin_constant_p` guards is outside the flow, and is dropped from a twin too.

@@ -15,8 +15,10 @@ pub enum Unanswered {
     #[error("there is no test or case named {0:?}")]
     UnknownCase(String),
     #[error(
-        "{0} does not fail. If memory is corrupted silently, build with -fsanitize=address; if the \
-         output is wrong, say so with --expect; to ask about any value, use --at FILE:LINE"
+        "{0} does not fail. If it reads standard input, give that with --inputs; if memory is \
+         corrupted silently, build with -fsanitize=address; for a leak, also set \
+         ASAN_OPTIONS=detect_leaks=1; if the output is wrong, say so with --expect; to ask about \
+         any value, use --at FILE:LINE"
     )]
     NothingFails(String),
     #[error(transparent)]

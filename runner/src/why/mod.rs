@@ -153,7 +153,7 @@ impl Inquiry {
     ) -> Result<Answer<T>, Unanswered> {
         let (trace, traced) = self.trace(&chosen.subject, &chosen.plain)?;
         let mut warnings = Vec::from_iter(difference(&chosen.plain, &traced));
-        let (is_faithful, run) = (warnings.is_empty(), &chosen.plain.record.run);
+        let (is_faithful, run) = (warnings.is_empty(), &traced.record.run);
         warnings.extend(trace.cut());
         if chosen.neighbour.iter().chain([&chosen.subject]).any(|it| it.is_made_up) {
             warnings.extend(self.setup.sandbox.warning());
@@ -182,6 +182,12 @@ fn question_about(
     let ending = Question::Ending {
         is_stack_overflow: run.crash.as_ref().is_some_and(|crash| crash.kind == "stack-overflow"),
     };
+    // Twins have no lines, so the stack is the plain run's.
+    let plain = &chosen.plain.record.run;
+    if let Some(leak) = plain.crash.as_ref().filter(|_| plain.leaked()) {
+        let places = leak.stack.iter().filter_map(|frame| frame.location.as_ref());
+        return Ok(Question::Leak { lines: places.map(|it| it.line).collect() });
+    }
     if run.crash.is_some()
         || run.judgement != Some(Judgement::Rejected)
         || invocation.ctest.is_some()
@@ -224,6 +230,6 @@ fn difference(plain: &Execution, traced: &Execution) -> Option<String> {
     };
     Some(format!(
         "The traced run {what}, so this may not be the same failure. The program depends on chance, \
-         addresses or undefined behaviour; a build with -O0 -fsanitize=address is the steadiest."
+         addresses or undefined behaviour; remove the chance, or try another -O level or a sanitizer."
     ))
 }

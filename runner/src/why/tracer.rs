@@ -70,11 +70,11 @@ impl Subject {
             timeout.max(plain.elapsed * SLOWDOWN * 2) + plain.elapsed * SLOWDOWN
         };
         let traced = executor.execute(&Job { timeout: Some(timeout), ..self.case.job() })?;
-        let setting = Setting {
-            input_bytes: self.case.input.as_ref().map(|bytes| bytes.len() as u64),
-            input_is_standard: !names_input(&self.invocation.command)
-                && !names_input(&self.case.case.args),
-        };
+        let is_standard =
+            !names_input(&self.invocation.command) && !names_input(&self.case.case.args);
+        let input = self.case.input.as_deref();
+        let setting =
+            input.map_or_else(Setting::default, |it| Setting::with_input(it, is_standard));
         Ok((Trace::read(&log, setting)?, traced))
     }
 }

@@ -43,6 +43,12 @@ impl File {
         unsafe { syscall!(SYS_read, self.0, buffer.as_mut_ptr(), buffer.len()) }
     }
 
+    /// Leaves the file's position as it is.
+    pub fn read_start(&self, buffer: &mut [u8]) -> Result<usize> {
+        // SAFETY: the buffer is as long as is claimed.
+        unsafe { syscall!(SYS_pread64, self.0, buffer.as_mut_ptr(), buffer.len(), 0) }
+    }
+
     /// Writes the parts in one call, so that other writers cannot come between them.
     pub fn write<const N: usize>(&self, parts: [&[u8]; N]) -> Result<()> {
         let parts = parts.map(|part| [part.as_ptr() as usize, part.len()]);

@@ -4,7 +4,7 @@
 //! run in a signal handler.
 
 use core::ffi::c_void;
-use core::mem::offset_of;
+use core::mem::{ManuallyDrop, offset_of};
 use core::ptr::null_mut;
 use core::sync::atomic::Ordering::Relaxed;
 use core::sync::atomic::{AtomicPtr, AtomicU8, AtomicU64};
@@ -12,7 +12,7 @@ use core::sync::atomic::{AtomicPtr, AtomicU8, AtomicU64};
 use culprit_format::trace::log::{
     FAILURE_POINT, Header, LANE_SHIFT, Lane, MAGIC, Module, RECORDS_OFFSET, Record,
 };
-use culprit_format::trace::{LOG_VARIABLE, Measure, VERSION};
+use culprit_format::trace::{FINGERPRINT_BYTES, LOG_VARIABLE, Measure, VERSION, fingerprint};
 
 use crate::arch::instructions::thread_pointer;
 use crate::arch::symbols::{local_address, weak_address};
@@ -155,7 +155,7 @@ extern "C" fn in_child() {
 pub unsafe extern "C" fn measure(measure: Measure, a: usize, b: usize, limit: usize) -> usize {
     /// Where glibc's `FILE` keeps its descriptor. `fileno` could set `errno`.
     const FILENO_OFFSET: usize = 112;
-    if a == 0 && measure != Measure::FileSize {
+    if a == 0 && measure != Measure::Fingerprint {
         return if measure == Measure::Descriptor { usize::MAX } else { 0 };
     }
     // SAFETY: the caller's promise. Volatile reads stay a loop, which no sanitizer intercepts.
@@ -171,10 +171,7 @@ pub unsafe extern "C" fn measure(measure: Measure, a: usize, b: usize, limit: us
             }
             Measure::MemoryComparison => up_to(&|at| byte(a + at) != byte(b + at)),
             Measure::Descriptor => ((a + FILENO_OFFSET) as *const i32).read() as usize,
-            Measure::FileSize => {
-                let borrowed = core::mem::ManuallyDrop::new(File(a as i32));
-                borrowed.status().map_or(0, |status| status.st_size as usize)
-            }
+            Measure::Fingerprint => fingerprint_of(&ManuallyDrop::new(File(a as i32))) as usize,
             Measure::StreamPosition => {
                 let errno = libc::__errno_location().read();
                 let position = libc::ftell((a as *mut c_void).cast());
@@ -196,4 +193,13 @@ fn allocator(place: usize) -> usize {
         3 => weak_address!("free"),
         _ => weak_address!("strdup"),
     }
+}
+
+/// Only a regular file is read, since reading a device may change it.
+fn fingerprint_of(file: &File) -> u64 {
+    let is_regular = |status: &libc::stat| status.st_mode & libc::S_IFMT == libc::S_IFREG;
+    let Some(status) = file.status().ok().filter(is_regular) else { return u64::MAX };
+    let mut start = [0; FINGERPRINT_BYTES];
+    let length = file.read_start(&mut start).unwrap_or(0);
+    fingerprint(status.st_size as u64, start.get(..length).unwrap_or_default())
 }

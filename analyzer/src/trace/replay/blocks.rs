@@ -53,6 +53,14 @@ impl Blocks {
         self.0.range(..=address).next_back().map(|(_, block)| *block)
     }
 
+    pub fn holding(&self, address: u64) -> Option<Block> {
+        self.at_or_before(address).filter(|block| address < block.end())
+    }
+
+    pub fn live(&self) -> impl Iterator<Item = &Block> {
+        self.0.values().filter(|block| block.release == 0)
+    }
+
     /// The block that holds an address, or else the one that it lies just outside.
     pub fn around(&self, address: u64) -> Option<Block> {
         let before =

@@ -62,6 +62,19 @@ impl Step<'_> {
         let event = self.plain_event(0);
         self.thread.top_mut().calling =
             Calling { event, is_pending: true, pointers, ..Calling::default() };
+        if let Action::Call { arguments, .. } = &self.point.listed.action
+            && let [_, _, _, given] = &arguments[..]
+            && self.code.text(self.point.function, self.point.listed.text) == "pthread_create"
+        {
+            self.link_arguments(
+                self.thread.frames.len() - 1,
+                std::slice::from_ref(given),
+                Link::Value,
+            );
+            let (context, id) = (self.context(), self.id);
+            let argument = self.events().push(id, Nature::Variadic, context, 3);
+            self.process.thread_arguments.push(argument);
+        }
     }
 
     /// A call returns, by `longjmp` if need be, or an exception lands.
@@ -97,6 +110,14 @@ impl Step<'_> {
             self.thread.earlier_unknown_call = self.process.latest_unknown_call;
             if !is_modelled {
                 self.process.latest_unknown_call = calling.event;
+                let is_guarded = self
+                    .code
+                    .points
+                    .get(self.id as usize + 1)
+                    .is_some_and(|next| matches!(next.listed.action, Action::Guard { .. }));
+                for pointer in calling.pointers.into_iter().filter(|_| part == 0 && !is_guarded) {
+                    self.expose(pointer, calling.event);
+                }
             }
         }
         self.thread.top_mut().calling.is_pending = false;
@@ -143,15 +164,43 @@ impl Step<'_> {
             frames[depth - 1].calling.results[usize::from(part)] = event;
         }
         if is_last {
+            self.thread.left = (frames[depth].address, frames[depth].entry);
             self.thread.unwind_to(depth);
         }
     }
 
     #[inline]
     pub fn assign(&mut self, local: u32, value: u64) {
+        if self.point.line == 0 && self.thread.frames.len() == 1 {
+            self.receive_from_outside(value);
+        }
         let event = self.plain_event(value);
         let first_local = self.code.function(self.point.function).points.len() as u32;
         self.set_register(first_local + local, event);
+    }
+
+    /// A parameter of a thread's first function gets its value.
+    #[cold]
+    fn receive_from_outside(&mut self, value: u64) {
+        let [Input { source: Source::Parameter(place), .. }] = self.point.listed.inputs[..] else {
+            return;
+        };
+        if self.code.function_name(self.point.function) == "LLVMFuzzerTestOneInput" {
+            let earlier = self.findings.events.get(self.thread.latest_event).value;
+            return if place == 1 {
+                self.receive_fuzzer_input(earlier, value)
+            };
+        }
+        // Threads start in any order, so of several only one with this very value will do.
+        let (events, waiting) = (&self.findings.events, &self.process.thread_arguments);
+        let has_value =
+            |given: &EventId| events.parents(*given).any(|(it, _)| events.get(it).value == value);
+        if let Some(index) =
+            waiting.iter().position(has_value).or((waiting.len() == 1).then_some(0))
+        {
+            let given = self.process.thread_arguments.remove(index);
+            self.events().link(given, Link::Value);
+        }
     }
 
     pub fn keep(&mut self) {

@@ -7,6 +7,8 @@ use super::step::Step;
 use crate::trace::events::{EventId, Link, Nature};
 
 const STANDARD_OUTPUT: u64 = 1;
+/// As far past an address as a library is taken to reach.
+const EXPOSED_BYTES: u64 = 1024;
 /// Past this, only the start of a range is followed. Larger ones are address space, not data.
 const MAX_BYTES: u64 = 1 << 32;
 
@@ -35,6 +37,11 @@ impl Step<'_> {
                 let event = self.plain_event(b);
                 self.fill(a, b, Stamp::new(event, false));
             }
+            Action::Fill { has_detail } => {
+                let stamp = Stamp::new(self.plain_event(b), true);
+                let value = if has_detail { detail as u8 } else { 0 };
+                self.process.memory.fill(a, extent(a, b), Cell { stamp, value });
+            }
             Action::Reserve => {
                 let birth = self.plain_event(a);
                 self.allocate(a, b, Stamp::new(birth, false));
@@ -48,7 +55,7 @@ impl Step<'_> {
                 let event = self.plain_event(a);
                 self.release(a, event);
             }
-            Action::Open if Some(b) == self.setting.input_bytes => {
+            Action::Open if Some(b) == self.setting.input_fingerprint => {
                 _ = self.process.inputs.insert(a, 0)
             }
             Action::Open => _ = self.process.inputs.remove(&a),
@@ -60,6 +67,43 @@ impl Step<'_> {
             Action::Input => self.take(detail, position, a, b),
             Action::Output if detail == STANDARD_OUTPUT => self.print(a, b),
             _ => {}
+        }
+    }
+
+    /// Untraced code has had an address. A write to bytes of known value will show when they are
+    /// read; of the others, it can only be said that it may have written them.
+    pub fn expose(&mut self, address: u64, call: EventId) {
+        let Some(block) = self.process.blocks.holding(address).filter(|it| it.release == 0) else {
+            return;
+        };
+        let call = *self.findings.events.get(call);
+        self.each_run(
+            address,
+            EXPOSED_BYTES.min(block.end() - address),
+            |step, stamp, start, length| {
+                let is_exposed =
+                    step.findings.events.get(stamp.writer()).nature() == Nature::Exposed;
+                if !stamp.is_known() && !stamp.is_input() && !is_exposed {
+                    step.events().link(stamp.writer(), Link::Value);
+                    let event = step.events().push(
+                        call.point(),
+                        Nature::Exposed,
+                        [call.branch, call.call],
+                        0,
+                    );
+                    step.fill(start, length, Stamp::new(event, false));
+                }
+            },
+        );
+    }
+
+    /// libFuzzer has read the input into a block of its own, and passes its address and size.
+    pub fn receive_fuzzer_input(&mut self, address: u64, bytes: u64) {
+        if Some(bytes) == self.setting.input_bytes {
+            let entry = self.thread.top().first_point;
+            let event = self.events().push_source(entry, Nature::Piece, 0, address);
+            self.findings.input_offsets.insert(event, (event, address.wrapping_neg()));
+            self.allocate(address, bytes, Stamp::of_input(event));
         }
     }
 

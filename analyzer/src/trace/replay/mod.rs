@@ -191,6 +191,12 @@ impl Replay<'_> {
                 Step::at_latest(self.code, self.setting, &mut self.findings, process, thread);
             Some(step?.position())
         });
-        Findings { end: end.unwrap_or(self.findings.events.next() - 1), ..self.findings }
+        let unreleased =
+            self.processes.iter().flat_map(|it| it.blocks.live()).map(|it| it.birth).collect();
+        Findings {
+            end: end.unwrap_or(self.findings.events.next() - 1),
+            unreleased,
+            ..self.findings
+        }
     }
 }

@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use culprit_format::trace::fingerprint;
 use culprit_format::trace::log::Record;
 use rustc_hash::FxHashMap;
 
@@ -14,9 +15,18 @@ use crate::trace::regions::Place;
 /// What the replay must be told of the run.
 #[derive(Clone, Copy, Default)]
 pub struct Setting {
-    /// The size of the input, by which its file is known among those that the program opens.
-    pub input_bytes: Option<u64>,
-    pub input_is_standard: bool,
+    pub(super) input_bytes: Option<u64>,
+    pub(super) input_fingerprint: Option<u64>,
+    pub(super) input_is_standard: bool,
+}
+
+impl Setting {
+    /// For a run that was given `input`, as its standard input or else as a file.
+    pub fn with_input(input: &[u8], is_standard: bool) -> Self {
+        let bytes = input.len() as u64;
+        let input_fingerprint = Some(fingerprint(bytes, input));
+        Self { input_bytes: Some(bytes), input_fingerprint, input_is_standard: is_standard }
+    }
 }
 
 #[derive(Clone)]
@@ -66,6 +76,8 @@ pub struct Thread {
     /// Its latest record, with its point and the event that it made.
     pub latest: Option<(PointId, Record)>,
     pub latest_event: EventId,
+    /// The address and the entry of the frame that it left last.
+    pub left: (u64, EventId),
 }
 
 /// A unit's table, where a process has it.
@@ -86,6 +98,8 @@ pub struct Process {
     pub inputs: FxHashMap<u64, u64>,
     /// The latest call of code that is neither traced nor modelled.
     pub latest_unknown_call: EventId,
+    /// The arguments of the threads that have yet to start.
+    pub thread_arguments: Vec<EventId>,
 }
 
 impl Loaded {

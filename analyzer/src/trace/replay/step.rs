@@ -27,8 +27,12 @@ impl<'a> Step<'a> {
         process: &'a mut Process,
         thread: &'a mut Thread,
     ) -> Option<Self> {
-        let (id, _) = thread.latest.filter(|_| !thread.frames.is_empty())?;
-        Some(Self { code, setting, findings, process, thread, id, point: code.point(id) })
+        let (id, _) = thread.latest?;
+        let mut this = Self { code, setting, findings, process, thread, id, point: code.point(id) };
+        if this.thread.frames.is_empty() {
+            this.find_frame();
+        }
+        Some(this)
     }
 
     #[inline]
