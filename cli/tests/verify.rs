@@ -259,3 +259,13 @@ fn an_expected_file_that_is_mended_fixes_its_case() {
     project.write("expected/one", "a\n");
     assert_eq!(names(&verified(&project, "", 0)["fixed"]), ["inputs/one"]);
 }
+
+#[test]
+fn a_failure_that_the_oracle_now_skips_is_not_fixed() {
+    let project = Project::new();
+    project.write("oracle.sh", "[ \"$3\" = 0 ] || exit 125; exit 1");
+    program(&project, "", "return n < 0;");
+    project.run("run --oracle 'sh oracle.sh' -- ./p");
+    program(&project, "", "if (n) abort();");
+    assert_eq!(names(&verified(&project, "", 3)["unsure"]), ["p"]);
+}

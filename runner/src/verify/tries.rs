@@ -100,6 +100,11 @@ impl<'a, 'h> Tries<'a, 'h> {
                     Some("it no longer runs, so nothing shows that it is fixed".into()),
                 )
             }
+            Ended::Unjudged if failed => {
+                is_broken = true;
+                let remark = "the oracle now skips it, so nothing shows that it is fixed";
+                (Standing::Unsure, Some(remark.into()))
+            }
             Ended::Absent | Ended::Unjudged => (Standing::Skipped, None),
             Ended::Passing if !failed => self.comparison(),
             Ended::Passing if is_same_build && self.has_new_expectation(invocation) => {
