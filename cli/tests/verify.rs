@@ -269,3 +269,8 @@ fn a_failure_that_the_oracle_now_skips_is_not_fixed() {
     program(&project, "", "if (n) abort();");
     assert_eq!(names(&verified(&project, "", 3)["unsure"]), ["p"]);
 }
+
+#[test]
+fn a_command_that_forgets_the_input_file_is_refused() {
+    assert!(diagnosed().refused("verify -- ./number", 1).contains("add `@@`"));
+}

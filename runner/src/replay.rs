@@ -1,10 +1,10 @@
 //! Turning stored runs back into cases.
 
 use std::collections::HashMap;
-use std::env;
 use std::ffi::OsString;
 use std::path::{self, Path, PathBuf};
 use std::sync::OnceLock;
+use std::{env, io};
 
 use culprit_store::{Case, Input, Invocation, InvocationId, Notes, Origin, Replay, Run, Snapshot};
 
@@ -79,10 +79,14 @@ impl<'a> Replayer<'a> {
         {
             command[0] = typed.into();
         }
-        if names_input(&stored.command)
-            && !names_input(&command)
-            && Program::find("the command", &command[0], &stored.directory)?.is_libfuzzer()
-        {
+        if names_input(&stored.command) && !names_input(&command) {
+            if !Program::find("the command", &command[0], &stored.directory)?.is_libfuzzer() {
+                let cause = io::Error::other(
+                    "their command has `@@` and this one does not, so it would not get their \
+                     input files; add `@@` where the file's name goes",
+                );
+                return Err(Error::System { action: "replay the stored cases", cause });
+            }
             command.push(INPUT_MARK.into());
         }
         Ok(command)
