@@ -274,3 +274,14 @@ fn a_failure_that_the_oracle_now_skips_is_not_fixed() {
 fn a_command_that_forgets_the_input_file_is_refused() {
     assert!(diagnosed().refused("verify -- ./number", 1).contains("add `@@`"));
 }
+
+#[test]
+fn a_fix_with_no_passing_case_to_compare_gets_a_warning() {
+    let project = Project::new();
+    program(&project, "", "if (n) abort();");
+    project.run("run -- ./p");
+    program(&project, "", "return n ? 2 : 0;");
+    let warnings = verified(&project, "", 0)["warnings"].to_string();
+    assert!(warnings.contains("nothing could be compared"), "{warnings}");
+    assert!(warnings.contains("now exits with status 2"), "{warnings}");
+}

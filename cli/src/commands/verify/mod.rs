@@ -11,7 +11,7 @@ use std::time::Duration;
 
 use anyhow::{bail, ensure};
 use culprit_runner::{Checked, Checking, Error, Replayer, Standing, Verification};
-use culprit_store::{Run, Selection};
+use culprit_store::{Ending, Run, Selection};
 
 use self::findings::{Findings, is_unchanged};
 use super::run::progress;
@@ -162,5 +162,25 @@ fn cautions(checked: &[Checked], replayer: &Replayer, strict: bool) -> anyhow::R
         let cases = counted(changed, "passing case");
         warnings.push(format!("the result of {cases} changed; --strict fails on that"));
     }
+    warnings.extend(uncompared(checked));
     Ok(warnings)
+}
+
+/// Only a case that passed before can tell a fix from a program that rejects every input.
+fn uncompared(checked: &[Checked]) -> Option<String> {
+    let fixed = || checked.iter().filter(|case| case.standing == Standing::Fixed);
+    if fixed().next().is_none() || checked.iter().any(|case| !case.failed_before) {
+        return None;
+    }
+    let status = fixed().find_map(|case| match case.after.ending {
+        Ending::Exit(status @ 1..) => {
+            Some(format!(" ({:?} now exits with status {status})", case.after.name))
+        }
+        _ => None,
+    });
+    Some(format!(
+        "no passing case is stored, so nothing could be compared, and a program that rejects \
+         every input would seem fixed{}; `culprit run` some good inputs on the program as it was",
+        status.unwrap_or_default()
+    ))
 }
