@@ -285,3 +285,14 @@ fn a_fix_with_no_passing_case_to_compare_gets_a_warning() {
     assert!(warnings.contains("nothing could be compared"), "{warnings}");
     assert!(warnings.contains("now exits with status 2"), "{warnings}");
 }
+
+#[test]
+fn a_made_up_failure_that_ends_in_an_error_in_the_sandbox_is_unsure() {
+    let project = diagnosed();
+    explore(&project, "501");
+    build(&project, "n == 501 && (exit(7), 0)", "0");
+    let found = verified(&project, "--strict", 3);
+    assert_eq!(names(&found["unsure"]), ["neighbour"]);
+    assert!(found["unsure"][0]["reason"].to_string().contains("--no-sandbox"), "{found}");
+    assert!(verify(&project, "--strict --no-sandbox", 0).contains("2 fixed"));
+}

@@ -3,6 +3,7 @@
 mod checked;
 mod history;
 mod replaying;
+mod sandboxed;
 mod tries;
 mod verification;
 

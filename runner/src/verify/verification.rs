@@ -8,6 +8,7 @@ use culprit_store::{Case, FailureRule, Invocation, Modules, Origin, Run};
 use super::checked::{Checked, Replayed};
 use super::history::{History, failed};
 use super::replaying::{Replaying, StoredCase};
+use super::sandboxed::doubt_fixes;
 use crate::ctest::{Plan, Selection};
 use crate::program::Program;
 use crate::sanitizers::Tools;
@@ -140,6 +141,9 @@ impl<'a> Verification<'a> {
                 return Err(Error::Stopped);
             }
             checked.extend(results.into_iter().flatten());
+        }
+        if self.needs_sandbox() {
+            doubt_fixes(&mut checked, self.replayer, setup)?;
         }
         Ok(checked)
     }
