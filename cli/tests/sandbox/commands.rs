@@ -98,3 +98,20 @@ fn where_namespaces_are_forbidden_landlock_takes_over_and_the_doctor_says_so() {
         assert!(findings.contains(finding), "{findings}");
     }
 }
+
+#[test]
+fn without_a_guarding_sandbox_each_case_runs_exactly_once() {
+    let project = Project::new();
+    let log = project.path("log");
+    let main = format!("int main(void) {{ fputc('x', fopen({log:?}, \"a\")); }}");
+    project.write("main.c", format!("#include <stdio.h>\n{main}"));
+    project.run("cc main.c -o prog");
+    for name in ["a", "b", "c", "d", "e"] {
+        project.write(format!("inputs/{name}"), name);
+    }
+    for flag in ["--sandbox copies", "--no-sandbox"] {
+        project.write("log", "");
+        project.run(&format!("run -j1 {flag} --inputs inputs -- ./prog"));
+        assert_eq!(fs::read_to_string(&log).unwrap(), "xxxxx", "{flag}");
+    }
+}

@@ -7,7 +7,7 @@ use culprit_store::{Invocation, Modules};
 
 use super::audit::{Audit, PATIENCE, Turn, Way};
 use super::job::{Execution, Job, Options};
-use super::sandbox::Denial;
+use super::sandbox::{Denial, Isolation};
 use super::setup::Setup;
 use super::worker::Worker;
 use crate::{Error, Result, Stop};
@@ -54,6 +54,7 @@ impl Executor {
         match if serves { self.audit.next_turn() } else { Turn::Spawn } {
             Turn::Spawn => return self.worker.run(job, Way::Spawned),
             Turn::Trust => self.stand_in = None,
+            Turn::Check if !self.may_repeat() => self.worker.driver.stop_serving(),
             Turn::Check => match self.forking_differs(job) {
                 Ok(false) => {}
                 Err(Error::Stopped) => return Err(Error::Stopped),
@@ -71,6 +72,12 @@ impl Executor {
     /// matter first. It is slow, since every system call is watched.
     pub fn denials(invocation: &Invocation, setup: &Setup, job: &Job) -> Result<Vec<Denial>> {
         Worker::denials(invocation, setup, job)
+    }
+
+    /// A user's case runs exactly once, unless a sandbox guards every file from its repeats.
+    fn may_repeat(&self) -> bool {
+        let Setup { options, sandbox, .. } = &self.worker.setup;
+        options.scratch || matches!(sandbox.chosen(), Isolation::Namespaces | Isolation::Landlock)
     }
 
     fn forking_differs(&mut self, job: &Job) -> Result<bool> {
