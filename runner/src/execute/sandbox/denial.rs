@@ -13,6 +13,8 @@ use super::tracer::Refusal;
 #[non_exhaustive]
 pub enum Denial {
     Write(PathBuf),
+    /// A write that only allowing the working folder, or one above it, would let through.
+    WriteAroundWork(PathBuf),
     /// It exists, but not in the sandbox: a device, or a file that was not copied.
     Hidden(PathBuf),
     Network,
@@ -43,11 +45,19 @@ impl Denial {
                     EACCES | EPERM | EROFS | EXDEV | EOVERFLOW | EBUSY if writes => {
                         access(existing(&path), Access::WRITE_OK)
                             .is_ok()
-                            .then_some(Self::Write(path))
+                            .then(|| Self::write(path, enclosure.working_folder()))
                     }
                     _ => None,
                 }
             }
+        }
+    }
+
+    fn write(path: PathBuf, working_folder: &Path) -> Self {
+        if working_folder.starts_with(folder_to_allow(&path)) {
+            Self::WriteAroundWork(path)
+        } else {
+            Self::Write(path)
         }
     }
 }
@@ -60,9 +70,15 @@ impl fmt::Display for Denial {
         };
         match self {
             Self::Write(path) => {
-                let folder = quoted(existing(path.parent().unwrap_or(path)));
+                let folder = quoted(folder_to_allow(path));
                 write!(out, "writing {path:?} (`--allow-write {folder}` allows it, for real)")
             }
+            Self::WriteAroundWork(path) => write!(
+                out,
+                "writing {path:?} (`--allow-write {}` allows it, but experiments could then \
+                 destroy your working folder, so do that only in a copy of the project)",
+                quoted(folder_to_allow(path))
+            ),
             Self::Hidden(path) => {
                 write!(
                     out,
@@ -85,7 +101,25 @@ impl fmt::Display for Denial {
     }
 }
 
+fn folder_to_allow(path: &Path) -> &Path {
+    existing(path.parent().unwrap_or(path))
+}
+
 /// The path itself, or the nearest folder above it that exists.
 fn existing(path: &Path) -> &Path {
     path.ancestors().find(|path| path.exists()).unwrap_or(path)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn advice_that_would_expose_the_working_folder_says_so() {
+        let folder = tempfile::tempdir().unwrap();
+        let advice = |work: &Path| Denial::write(folder.path().join("log"), work).to_string();
+        assert!(advice(folder.path()).contains("in a copy"));
+        assert!(advice(&folder.path().join("work")).contains("in a copy"));
+        assert!(!advice(Path::new("/elsewhere")).contains("in a copy"));
+    }
 }

@@ -63,6 +63,11 @@ impl Enclosure {
         self.terms.isolation
     }
 
+    /// The real one, canonical.
+    pub fn working_folder(&self) -> &Path {
+        &self.terms.directory
+    }
+
     pub fn warden(&self) -> &Arc<Warden> {
         &self.warden
     }

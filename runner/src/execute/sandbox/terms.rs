@@ -157,7 +157,8 @@ impl Isolation {
             }
             Self::Copies => Some(
                 "runs work in private copies, but absolute paths are unguarded: a made-up input or \
-                 a forced branch can change any file of yours that the program names by one",
+                 a forced branch can change any file of yours that the program names by one, \
+                 or by `..` from an `--allow-write` folder",
             ),
             _ => None,
         }
