@@ -105,7 +105,9 @@ impl Listener {
             return;
         }
         let line = &*String::from_utf8_lossy(bytes);
-        if let Some(words) = said(line, "SUMMARY: ") {
+        // A summary in the middle of a line, with no report before it, is only quoted.
+        let may_sum_up = self.draft.is_some() || line.starts_with("SUMMARY: ");
+        if let Some(words) = said(line, "SUMMARY: ").filter(|_| may_sum_up) {
             let report = self.draft.take().map(|draft| draft.report).unwrap_or_default();
             self.keep(Report { kind: kind_of(words), ..report });
         } else if BREAKDOWNS.iter().any(|words| line.contains(words)) && !line.contains("WARNING") {
@@ -310,6 +312,7 @@ mod tests {
             ==7==WARNING: AddressSanitizer failed to allocate 0xffffffffff bytes\n\
             ==7==WARNING: ASan doesn't fully support makecontext/swapcontext functions\n\
             WARNING: ThreadSanitizer: memory layout is incompatible, possibly due to ASLR\n\
+            line 3: SUMMARY: AddressSanitizer: heap-buffer-overflow x.c:1\n\
             ERROR: the Sanitizer: is off\nSUMMARY: 3 tests of libFuzzer: passed\n";
         assert_eq!(heard(text, 64), Heard::default());
     }
