@@ -7,7 +7,8 @@ use culprit_store::{Ending, Invocation, Origin};
 use super::checked::{Checked, Standing};
 use crate::{Denial, Error, Executor, Isolation, Replayer, Result, Setup};
 
-const REMEDY: &str = "if it was stored under `--no-sandbox` or an `--allow-` flag, verify with that";
+const REMEDY: &str =
+    "if it was stored under `--no-sandbox` or an `--allow-` flag, verify with that";
 
 /// Takes back `Fixed` from a made-up case that was denied something, or that exits with an error
 /// which none of the user's own fixed cases has.
