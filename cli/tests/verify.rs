@@ -296,3 +296,20 @@ fn a_made_up_failure_that_ends_in_an_error_in_the_sandbox_is_unsure() {
     assert!(found["unsure"][0]["reason"].to_string().contains("--no-sandbox"), "{found}");
     assert!(verify(&project, "--strict --no-sandbox", 0).contains("2 fixed"));
 }
+
+#[test]
+fn another_sanitizer_is_no_fix_even_behind_a_wrapper() {
+    let project = Project::new();
+    let overflow = "volatile char *volatile bytes = malloc(1); bytes[n] = 0;";
+    program(&project, "-fsanitize=address", overflow);
+    project.run("run --store direct -- ./p");
+    project.run("run --store wrapped -- timeout 60 ./p");
+    program(&project, "-fsanitize=undefined", overflow);
+    for store in ["--store direct", "--store wrapped"] {
+        let found = verified(&project, store, 3);
+        let reason = found["unsure"][0]["reason"].to_string();
+        assert!(reason.contains("without the sanitizer"), "{found}");
+    }
+    program(&project, "-fsanitize=address", "return n < 0;");
+    assert_eq!(names(&verified(&project, "--store wrapped", 0)["fixed"]).len(), 1);
+}

@@ -30,6 +30,7 @@ impl Modules {
         for (page, counters) in mapped {
             let module = self.load(crate::ModuleId(page.id), folder)?;
             units.extend(module.observe(counters, header.clock).map_err(|flaw| flaw.at(path))?);
+            module.loaded_from.get_or_init(|| OsStr::from_bytes(unpadded(&page.path)).into());
             loaded.push((page, module));
         }
         let mut modules: Vec<_> = loaded.iter().map(|(_, module)| module.id).collect();

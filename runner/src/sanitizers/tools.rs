@@ -3,10 +3,26 @@
 use std::fs::File;
 use std::path::Path;
 
+use culprit_store::Crash;
 use object::{Object, ObjectSection, ObjectSymbol, ReadCache};
 
 /// A message that libFuzzer has, and that stripping leaves.
 const LIBFUZZER_MESSAGE: &[u8] = b"SUMMARY: libFuzzer: deadly signal";
+
+/// Parts of the names of the errors that only AddressSanitizer finds.
+const ADDRESS_ERRORS: [&str; 11] = [
+    "buffer-overflow",
+    "buffer-underflow",
+    "container-overflow",
+    "intra-object-overflow",
+    "use-after-",
+    "double-free",
+    "bad-free",
+    "alloc-dealloc-mismatch",
+    "-param-overlap",
+    "negative-size-param",
+    "unknown-crash",
+];
 
 /// A script has none.
 #[derive(Clone, Copy, Debug, Default)]
@@ -16,6 +32,7 @@ pub struct Tools {
     pub leak_sanitizer: bool,
     pub address_sanitizer: bool,
     pub thread_sanitizer: bool,
+    pub memory_sanitizer: bool,
     pub libfuzzer: bool,
     /// Whether it has options or suppressions built in, as by `__asan_default_options`.
     pub own_settings: bool,
@@ -42,11 +59,24 @@ impl Tools {
             tools.leak_sanitizer |= matches!(name, "asan_init" | "lsan_do_leak_check");
             tools.address_sanitizer |= name == "asan_init";
             tools.thread_sanitizer |= name == "tsan_init";
+            tools.memory_sanitizer |= name == "msan_init";
         }
         // libFuzzer always comes with a sanitizer's runtime, for printing stacks.
         let constants = file.section_by_name(".rodata").filter(|_| tools.any_sanitizer);
         let constants = constants.and_then(|section| section.data().ok()).unwrap_or_default();
         tools.libfuzzer = memchr::memmem::find(constants, LIBFUZZER_MESSAGE).is_some();
         tools
+    }
+
+    /// Whether they include a sanitizer that makes reports of this kind.
+    pub fn can_report(self, kind: &str) -> bool {
+        match kind {
+            Crash::LEAK => self.leak_sanitizer,
+            "heap-use-after-free" => self.address_sanitizer || self.thread_sanitizer,
+            "use-of-uninitialized-value" => self.memory_sanitizer,
+            "data-race" | "lock-order-inversion" | "thread-leak" => self.thread_sanitizer,
+            _ if ADDRESS_ERRORS.iter().any(|part| kind.contains(part)) => self.address_sanitizer,
+            _ => self.any_sanitizer,
+        }
     }
 }

@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 use std::time::Duration;
 
-use culprit_store::{Ending, FailureRule, Invocation, Judgement, Outcome, Printed, Run};
+use culprit_store::{Ending, FailureRule, Invocation, Judgement, Modules, Outcome, Printed, Run};
 
 use super::checked::{Checked, Standing};
 use super::history::{History, is_same_build};
@@ -24,8 +24,10 @@ pub struct StoredCase<'a> {
 
 pub struct Replaying<'a, 'r> {
     pub invocation: &'r Invocation,
-    /// Those of the command's program, if that is the instrumented one.
-    pub tools: Option<Tools>,
+    /// Those of the command's program.
+    pub tools: Tools,
+    /// Those that the replays loaded.
+    pub modules: &'r Modules,
     pub case: &'r StoredCase<'a>,
 }
 
@@ -75,8 +77,19 @@ impl<'a> Replaying<'a, '_> {
                 new = self.new_failures(&execution);
             }
         }
-        let known = all.into_iter().map(|tries| tries.conclude(self.invocation, self.tools));
+        let known =
+            all.into_iter().map(|tries| tries.conclude(self.invocation, |run| self.tools_in(run)));
         Ok(known.chain(new).collect())
+    }
+
+    /// The tools of the program and of each module of a replay. `None` if a module's file is gone.
+    fn tools_in(&self, run: &Run) -> Option<Vec<Tools>> {
+        let mut all = vec![self.tools];
+        for &module in run.modules.iter() {
+            let path = self.invocation.directory.join(self.modules.loaded_from(module)?);
+            all.push(path.is_file().then(|| Tools::of(&path))?);
+        }
+        (!run.modules.is_empty()).then_some(all)
     }
 
     /// What the execution did for each history.

@@ -81,8 +81,12 @@ impl<'a, 'h> Tries<'a, 'h> {
         }
     }
 
-    /// `tools` are the program's, if they are known.
-    pub fn conclude(self, invocation: &Invocation, tools: Option<Tools>) -> Checked<'a> {
+    /// `tools` gives those of each file that a run loaded, if they are known.
+    pub fn conclude(
+        self,
+        invocation: &Invocation,
+        tools: impl Fn(&Run) -> Option<Vec<Tools>>,
+    ) -> Checked<'a> {
         let History { run: before, note, failed, .. } = *self.history;
         let is_same_build = is_same_build(&before.modules, &self.shown.run.modules);
         let mut is_broken = self.failures > 0;
@@ -152,15 +156,16 @@ impl<'a, 'h> Tries<'a, 'h> {
     }
 
     /// Why the fault may well be there still, though the case passes.
-    fn doubt(&self, tools: Option<Tools>) -> Option<&'static str> {
+    fn doubt(&self, tools: impl Fn(&Run) -> Option<Vec<Tools>>) -> Option<&'static str> {
         if self.history.failed_in(&self.shown.run.modules) {
             return Some("this same binary failed it before");
         }
         let before = self.history.run;
-        // A library may bring a sanitizer of its own.
-        let tools =
-            tools.filter(|_| before.ending == Ending::Sanitizer && before.modules.len() == 1)?;
-        let is_unseen = if before.leaked() { !tools.leak_sanitizer } else { !tools.any_sanitizer };
+        if before.ending != Ending::Sanitizer {
+            return None;
+        }
+        let kind = before.crash.as_ref().map_or("", |crash| crash.kind.as_str());
+        let is_unseen = !tools(&self.shown.run)?.iter().any(|tools| tools.can_report(kind));
         is_unseen.then_some("the program is now built without the sanitizer that failed it")
     }
 

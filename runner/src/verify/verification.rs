@@ -132,9 +132,9 @@ impl<'a> Verification<'a> {
                 Pool::with_setup(&invocation, &modules, &setup, workers.min(cases.len()))?;
             let program =
                 Program::find("the command", &invocation.command[0], &invocation.directory)?;
-            let tools = program.instrumented.then(|| Tools::of(&program.path));
+            let tools = Tools::of(&program.path);
             let results = pool.map(cases, |executor, case| {
-                let replay = Replaying { invocation: &invocation, tools, case };
+                let replay = Replaying { invocation: &invocation, tools, modules: &modules, case };
                 replay.check(self.replayer, executor, checking.tries).inspect(|_| advance())
             })?;
             if results.len() < cases.len() {

@@ -7,7 +7,7 @@ mod table;
 
 use std::collections::{BTreeMap, HashMap};
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, RwLock};
+use std::sync::{Arc, Mutex, OnceLock, RwLock};
 
 use culprit_format::sites::Unit;
 use xxhash_rust::xxh3::xxh3_128;
@@ -38,6 +38,8 @@ pub(crate) struct Module {
     /// Each unit, with where its counters start.
     pub units: Vec<(Arc<Layout>, usize)>,
     pub spellings: Spellings,
+    /// Its file, as the first dump that was read names it.
+    pub loaded_from: OnceLock<PathBuf>,
     symbols: Mutex<Symbols>,
 }
 
@@ -82,6 +84,11 @@ impl Modules {
     /// In link order; none if the module is unknown.
     pub fn units_of(&self, module: ModuleId) -> Vec<UnitId> {
         self.get(module).iter().flat_map(|m| &m.units).map(|(layout, _)| layout.id).collect()
+    }
+
+    /// The file that a process loaded the module from, if a dump of one has been read.
+    pub fn loaded_from(&self, module: ModuleId) -> Option<PathBuf> {
+        self.get(module)?.loaded_from.get().cloned()
     }
 
     /// The frames at addresses in the file at `path`. None unless it is a known module.
@@ -136,7 +143,14 @@ impl Modules {
         let units = table::parse(&table, &known.units)?;
         known.units.extend(units.iter().map(|(layout, _)| (layout.id, layout.clone())));
         let spellings = Spellings::of(units.iter().map(|(layout, _)| &*layout.unit));
-        let module = Arc::new(Module { id, table, units, spellings, symbols: Mutex::default() });
+        let module = Arc::new(Module {
+            id,
+            table,
+            units,
+            spellings,
+            loaded_from: OnceLock::new(),
+            symbols: Mutex::default(),
+        });
         known.modules.insert(id, module.clone());
         Ok(module)
     }
