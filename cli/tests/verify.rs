@@ -271,8 +271,8 @@ fn a_failure_that_the_oracle_now_skips_is_not_fixed() {
 }
 
 #[test]
-fn a_command_that_forgets_the_input_file_is_refused() {
-    assert!(diagnosed().refused("verify -- ./number", 1).contains("add `@@`"));
+fn a_command_that_forgets_the_input_file_is_not_approved() {
+    assert!(diagnosed().refused("verify -- ./number", 3).contains("add `@@`"));
 }
 
 #[test]

@@ -1,10 +1,10 @@
 //! Turning stored runs back into cases.
 
 use std::collections::HashMap;
+use std::env;
 use std::ffi::OsString;
 use std::path::{self, Path, PathBuf};
 use std::sync::OnceLock;
-use std::{env, io};
 
 use culprit_store::{Case, Input, Invocation, InvocationId, Notes, Origin, Replay, Run, Snapshot};
 
@@ -69,6 +69,13 @@ impl<'a> Replayer<'a> {
         Ok(invocation)
     }
 
+    /// Whether the run's input was a file for `@@`, and will now be standard input.
+    pub fn drops_input_mark(&self, run: &Run) -> bool {
+        let stored = run.replay.as_ref().and_then(|it| self.snapshot.invocation(it.invocation));
+        stored.is_some_and(|stored| names_input(&stored.command))
+            && self.invocation(run).is_ok_and(|now| !names_input(&now.command))
+    }
+
     /// The program that the user names now is the one where they are now, if there is one.
     fn command_for(&self, stored: &Invocation) -> Result<Vec<OsString>> {
         let mut command = self.command.clone();
@@ -79,14 +86,10 @@ impl<'a> Replayer<'a> {
         {
             command[0] = typed.into();
         }
-        if names_input(&stored.command) && !names_input(&command) {
-            if !Program::find("the command", &command[0], &stored.directory)?.is_libfuzzer() {
-                let cause = io::Error::other(
-                    "their command has `@@` and this one does not, so it would not get their \
-                     input files; add `@@` where the file's name goes",
-                );
-                return Err(Error::System { action: "replay the stored cases", cause });
-            }
+        if names_input(&stored.command)
+            && !names_input(&command)
+            && Program::find("the command", &command[0], &stored.directory)?.is_libfuzzer()
+        {
             command.push(INPUT_MARK.into());
         }
         Ok(command)

@@ -98,7 +98,18 @@ pub fn execute(arguments: Arguments) -> anyhow::Result<ExitCode> {
     drop(bar);
 
     let mut warnings = left_out(&runs, &verification);
-    warnings.extend(cautions(&checked, &replayer, arguments.strict)?);
+    let mut strict = arguments.strict;
+    if runs
+        .iter()
+        .rev()
+        .find(|run| run.replay.is_some())
+        .is_some_and(|run| replayer.drops_input_mark(run))
+    {
+        // A program that only prints its usage would otherwise cure every case.
+        strict = true;
+        warnings.push("the stored command has `@@` and this one does not, so the inputs went to standard input and --strict applies; add `@@` if the program takes a file".into());
+    }
+    warnings.extend(cautions(&checked, &replayer, strict)?);
     warn(&warnings);
     let warnings = [snapshot.warnings(), &warnings].concat();
     let top = if arguments.top == 0 { usize::MAX } else { arguments.top };
@@ -109,7 +120,7 @@ pub fn execute(arguments: Arguments) -> anyhow::Result<ExitCode> {
     }
     let is_doubtful =
         |case: &Checked| matches!(case.standing, Standing::Changed | Standing::Unsure);
-    if checked.iter().any(|case| case.is_broken || arguments.strict && is_doubtful(case)) {
+    if checked.iter().any(|case| case.is_broken || strict && is_doubtful(case)) {
         return Ok(FAILURES_FOUND.into());
     }
     ensure!(
