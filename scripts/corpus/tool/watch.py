@@ -41,8 +41,8 @@ def place_of(entry: dict[str, Any]) -> str:
 
 def sample(culprit: str, work: Path, case: Case, count: int) -> Iterator[Read]:
     """Fields that random lines of the run's reading list read, with the writers that `why` names."""
-    target = ["--store", work / "store", "--inputs", suite.failing_input(case)]
-    command = ["--format", "json", *target, "--", work / "prog", "@@"]
+    target: list[str | Path] = ["--store", work / "store", "--inputs", suite.failing_input(case)]
+    command: list[str | Path] = ["--format", "json", *target, "--", work / "prog", "@@"]
 
     def ask(*question: str) -> Any:
         return json.loads(call([culprit, *question, *command], work))
@@ -78,7 +78,7 @@ def judge(read: Read, work: Path, case: Case) -> str:
     script = Path(__file__).with_name("watch_in_gdb.py")
     commands = [f"source {script}", f"python report({read.place!r}, {read.expression!r})"]
     gdb = ["gdb", "-batch", "-nx", *(part for each in commands for part in ("-ex", each))]
-    program = ["--args", work / "prog", suite.failing_input(case)]
+    program: list[str | Path] = ["--args", work / "prog", suite.failing_input(case)]
     try:
         output = call(["env", "CULPRIT_STORE=off", *gdb, *program], work, SECONDS)
     except CorpusError:
@@ -105,7 +105,10 @@ def report(cases: Sequence[Case], culprit: str, count: int, kept: Path | None) -
             for read in sample(culprit, work, case, count):
                 outcome = judge(read, work, case)
                 outcomes[outcome.split(",")[0]] += 1
-                print(f"{case.id} {read.place} {read.expression}: {read.writer} is {outcome}", flush=True)
+                print(
+                    f"{case.id} {read.place} {read.expression}: {read.writer} is {outcome}",
+                    flush=True,
+                )
     for outcome, times in outcomes.most_common():
         print(f"{times:>4}  {outcome}")
     if outcomes[DIFFERS] or not outcomes[AGREES]:

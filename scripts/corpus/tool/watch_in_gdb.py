@@ -22,7 +22,9 @@ class Accesses(gdb.Breakpoint):  # type: ignore[misc]
             inside.append(frame.name() or "?")
             frame = frame.older()
         if frame:
-            print("access", kind, f"{Path(line.symtab.filename).name}:{line.line}", ",".join(inside))
+            print(
+                "access", kind, f"{Path(line.symtab.filename).name}:{line.line}", ",".join(inside)
+            )
         return False
 
 
