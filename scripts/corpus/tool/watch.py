@@ -83,7 +83,7 @@ def judge(read: Read, work: Path, case: Case) -> str:
         output = call(["env", "CULPRIT_STORE=off", *gdb, *program], work, SECONDS)
     except CorpusError:
         return UNWATCHED
-    accesses = re.findall(r"^access (\w+) (\S+) (\S*)$", output, re.MULTILINE)
+    accesses = re.findall(r"access (\w+) (\S+) (\S*)$", output, re.MULTILINE)
     changes = [index for index, (kind, _, _) in enumerate(accesses) if kind == "changed"]
     if not accesses:
         return UNWATCHED

@@ -36,10 +36,10 @@ def is_ours(line: gdb.Symtab_and_line) -> bool:
 def report(place: str, expression: str) -> None:
     """The first run finds the address. The second, in which it is the same, watches it."""
     gdb.execute(f"break {place}")
-    gdb.execute("run > /dev/null")
+    gdb.execute("run")
     field = gdb.parse_and_eval(expression)
     address, size = int(field.address), field.type.sizeof
     gdb.execute("kill")
-    gdb.execute("start > /dev/null")
+    gdb.execute("start")
     Accesses(address, size)
     gdb.execute("continue")
