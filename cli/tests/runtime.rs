@@ -11,7 +11,7 @@ use std::process::{Command, Output};
 use culprit_format::names::{
     HEADER_SYMBOL, NEW_OUTCOME_SYMBOL, NEW_SIGNED_SYMBOL, NEW_UNSIGNED_SYMBOL,
 };
-use culprit_format::notice;
+use culprit_format::{notice, trace};
 use culprit_store::Ending;
 use recorded::{Recorded, line_with};
 use support::{Project, repository, succeed, text};
@@ -63,6 +63,9 @@ fn only_our_own_symbols_are_global() {
         NEW_SIGNED_SYMBOL,
         NEW_UNSIGNED_SYMBOL,
         notice::SYMBOL,
+        trace::MEASURE_SYMBOL,
+        trace::RECORD_SYMBOL,
+        trace::SWITCH_SYMBOL,
         "culprit_begin",
         "culprit_end",
     ];
@@ -77,7 +80,10 @@ fn only_our_own_symbols_are_global() {
 fn it_needs_few_names_that_a_program_is_free_to_define() {
     let listing = text(&succeed(Command::new("nm").args(["-uj", OBJECT])).stdout);
     let is_reserved = |name: &&str| name.starts_with('_') || name.starts_with("pthread_");
-    let free: Vec<_> = listing.lines().filter(|name| !is_reserved(name)).collect();
+    // The allocator's addresses are only compared, so a program's own functions serve as well.
+    let is_called = |name: &&str| !trace::ALLOCATORS.contains(name);
+    let free: Vec<_> =
+        listing.lines().filter(|name| !is_reserved(name)).filter(is_called).collect();
     assert_eq!(
         free,
         ["LLVMFuzzerRunDriver", "dl_iterate_phdr", "dlsym", "on_exit", "strerrordesc_np"]

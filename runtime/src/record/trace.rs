@@ -3,7 +3,7 @@
 //! Each module's copy of the runtime maps the log for itself. Appending takes no lock, so a twin may
 //! run in a signal handler.
 
-use core::ffi::c_void;
+use core::ffi::{c_long, c_void};
 use core::mem::{ManuallyDrop, offset_of};
 use core::ptr::null_mut;
 use core::sync::atomic::Ordering::Relaxed;
@@ -22,6 +22,11 @@ use crate::os::path::Path;
 use crate::os::real::__register_atfork;
 use crate::os::sys;
 
+unsafe extern "C" {
+    /// `ftell`, by a name that the program cannot have taken.
+    fn _IO_ftell(stream: *mut c_void) -> c_long;
+}
+
 static LOG: AtomicPtr<Header> = AtomicPtr::new(null_mut());
 /// The ring's size less one. The log's own copy is within reach of a wild write.
 static MASK: AtomicU64 = AtomicU64::new(0);
@@ -33,8 +38,7 @@ const THREAD_BITS: u64 = (1 << LANE_SHIFT) - 1;
 
 /// Switches this module to its twins, if the runner asks for a trace.
 pub fn start() -> Option<()> {
-    // SAFETY: the call takes no memory.
-    let is_privileged = unsafe { libc::getauxval(libc::AT_SECURE) } != 0;
+    let is_privileged = sys::auxiliary(libc::AT_SECURE) != 0;
     let path = sys::variable(LOG_VARIABLE).filter(|_| !is_privileged)?;
     let file = File::open(&Path::new(path), libc::O_RDWR).ok()?;
     let length = file.status().ok()?.st_size as u64;
@@ -174,7 +178,7 @@ pub unsafe extern "C" fn measure(measure: Measure, a: usize, b: usize, limit: us
             Measure::Fingerprint => fingerprint_of(&ManuallyDrop::new(File(a as i32))) as usize,
             Measure::StreamPosition => {
                 let errno = libc::__errno_location().read();
-                let position = libc::ftell((a as *mut c_void).cast());
+                let position = _IO_ftell(a as *mut c_void);
                 libc::__errno_location().write(errno);
                 position as usize
             }
