@@ -86,6 +86,6 @@ mod tests {
         ] {
             assert_eq!(short_cxx_name(symbol).as_deref(), Some(expected), "{symbol}");
         }
-        assert_eq!([short_cxx_name("c"), short_cxx_name("_Zoo")], [None, None]);
+        assert_eq!([short_cxx_name("c"), short_cxx_name("_Zebra")], [None, None]);
     }
 }

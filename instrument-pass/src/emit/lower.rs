@@ -58,7 +58,10 @@ pub fn lower(module: &Module) {
                 // SAFETY: no handle to a probe, or to the clock's local, is used again.
                 Ok(now) => unsafe { lowerer.finish(probes, now) },
                 Err(fault) => {
-                    omissions::note_function(module, function, fault);
+                    // A twin has probes only by inlining, and loses nothing with them.
+                    if !function.is_twin() {
+                        omissions::note_function(module, function, fault);
+                    }
                     probes.iter().for_each(|(call, probe)| lowerer.bypass(*call, *probe));
                     // SAFETY: likewise.
                     unsafe { lowerer.finish(probes, None) };

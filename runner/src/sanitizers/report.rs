@@ -312,8 +312,9 @@ mod tests {
             ==7==WARNING: AddressSanitizer failed to allocate 0xffffffffff bytes\n\
             ==7==WARNING: ASan doesn't fully support makecontext/swapcontext functions\n\
             WARNING: ThreadSanitizer: memory layout is incompatible, possibly due to ASLR\n\
-            line 3: SUMMARY: AddressSanitizer: heap-buffer-overflow x.c:1\n\
             ERROR: the Sanitizer: is off\nSUMMARY: 3 tests of libFuzzer: passed\n";
         assert_eq!(heard(text, 64), Heard::default());
+        let quoted = "line 3: SUMMARY: AddressSanitizer: heap-buffer-overflow x.c:1\n";
+        assert_eq!(heard(quoted, 64), Heard::default());
     }
 }

@@ -3,7 +3,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-void mark(void) {
+__attribute__((noinline)) void mark(void) {
     __asm__ volatile("a_named_label: nop");
 }
 
