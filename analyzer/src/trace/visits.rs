@@ -54,6 +54,9 @@ pub struct Operand {
     pub user: EventId,
 }
 
+/// A visit's number and its events.
+type NumberedVisit = (u64, Vec<EventId>);
+
 impl FromStr for Visit {
     type Err = String;
 
@@ -159,7 +162,7 @@ impl Trace {
         &self,
         visit: &Visit,
         is_wanted: impl Fn(u64, u64) -> bool,
-    ) -> Result<(Vec<(u64, Vec<EventId>)>, u64)> {
+    ) -> Result<(Vec<NumberedVisit>, u64)> {
         let lines = FxHashSet::from_iter([self.find_line(visit)?]);
         let mut total = 0;
         self.each_visit(&lines, |_, number| total = number.max(total));

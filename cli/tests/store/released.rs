@@ -61,7 +61,7 @@ fn assert_reads_as_released(project: &Project, store: &str) {
     assert_eq!(report["bugs"][0]["crash"]["line"], CRASH_LINE);
     assert_eq!(report["bugs"][0]["repairs"][0]["line"], FAULT_LINE);
 
-    let snapshot = Store::open(&project.path(store)).unwrap().snapshot(&Selection::default());
+    let snapshot = Store::open(project.path(store)).unwrap().snapshot(&Selection::default());
     let snapshot = snapshot.unwrap();
     assert_eq!(snapshot.warnings(), [""; 0]);
     assert!(snapshot.verdicts().iter().any(|verdict| verdict.change().is_some()));
