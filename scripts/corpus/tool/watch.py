@@ -53,10 +53,13 @@ def sample(culprit: str, work: Path, case: Case, count: int) -> Iterator[Read]:
     while pending and count > 0:
         place = pending.pop(chance.randrange(len(pending)))
         try:
-            read = ask("values", f"{place}#1")["visits"][0]["read"]
+            visit = ask("values", f"{place}#1")["visits"][0]
         except CorpusError:
             continue
-        fields = [each["text"] for each in read if FIELD.fullmatch(each["text"])]
+        # gdb stops before the line, so it cannot follow a pointer that the line itself sets.
+        written = {each["text"] for each in visit["written"]}
+        fields = [each["text"] for each in visit["read"] if FIELD.fullmatch(each["text"])]
+        fields = [field for field in fields if field.split("->")[0] not in written]
         if not fields:
             continue
         field = chance.choice(fields)
