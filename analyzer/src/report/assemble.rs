@@ -7,6 +7,7 @@ use culprit_store::{Result, Snapshot};
 use crate::bugs::by_cause;
 use crate::program::catalog::{Catalog, File};
 use crate::program::source_version::SourceVersion;
+use crate::report::findings::Findings;
 use crate::report::predicate_table;
 use crate::report::reading_list;
 use crate::report::story;
@@ -15,11 +16,17 @@ use crate::report::warnings;
 use crate::runs::counted::CountedRuns;
 use crate::runs::experiments::StoredExperiments;
 use crate::score::metric::Metric;
-use crate::score::options::Options;
+use crate::score::options::{Options, Request};
 use crate::score::ranked_bug::rank_bugs;
 
-/// Ranks a store's predicates and lines, and tells each bug's story.
+/// The report alone of what [`find`] finds.
 pub fn analyze(snapshot: &Snapshot, options: &Options) -> Result<Report> {
+    Ok(find(snapshot, &options.clone().into())?.report)
+}
+
+/// Ranks a store's predicates and lines, and tells each bug's story.
+pub fn find(snapshot: &Snapshot, request: &Request) -> Result<Findings> {
+    let options = &request.options;
     let counted = CountedRuns::of(snapshot)?;
     let experiments = StoredExperiments::new(snapshot.verdicts());
     let ranked_bugs = rank_bugs(&counted, by_cause::split(&counted), &experiments, options.falloff);
@@ -31,7 +38,7 @@ pub fn analyze(snapshot: &Snapshot, options: &Options) -> Result<Report> {
         .chain(&options.include)
         .copied()
         .collect();
-    Ok(Report {
+    Ok(Findings::from(Report {
         metric: options.metric.name(),
         warnings: [snapshot.warnings().to_vec(), warnings::about(&counted.endings, &ranked_bugs)]
             .concat(),
@@ -45,7 +52,7 @@ pub fn analyze(snapshot: &Snapshot, options: &Options) -> Result<Report> {
         files: source_versions(&counted.catalog, &bugs),
         bugs,
         neighbours: None,
-    })
+    }))
 }
 
 /// Every pooled file, and again under any other path by which a crash knows it.

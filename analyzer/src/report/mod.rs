@@ -1,6 +1,7 @@
 //! The analyzer's answer: one value from which every format is rendered.
 
 pub(crate) mod assemble;
+mod findings;
 mod phrases;
 mod predicate_table;
 mod reading_list;
@@ -10,6 +11,7 @@ mod value;
 mod warnings;
 
 pub use culprit_store::Trial;
+pub use findings::{Account, Findings};
 pub use value::{
     Bug, Counts, Example, FoundRepair, Neighbours, RankedPredicate, Report, Reproduction, Suspect,
     ValueBin, ValueOrigin, ValueSpread,

@@ -18,6 +18,19 @@ pub struct Options {
     pub falloff: Falloff,
 }
 
+/// [`Options`], and what the caller knows about the code.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Request {
+    pub options: Options,
+}
+
+impl From<Options> for Request {
+    fn from(options: Options) -> Self {
+        Self { options }
+    }
+}
+
 impl Default for Options {
     fn default() -> Self {
         Self {

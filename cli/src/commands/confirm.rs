@@ -46,9 +46,9 @@ pub fn execute(arguments: Arguments) -> anyhow::Result<ExitCode> {
     let Arguments { predicates, command, budget, runs, workers, ranking, output } = arguments;
     let (store, observer) = (runs.store()?, progress::observer());
     let investigation = Investigation::new(&store, workers.settings(Some(budget))?, &observer);
-    let report =
-        investigation.confirm(&runs.selection(), &predicates, &command, &ranking.options())?;
-    ranking.print(report, &output)?;
+    let findings =
+        investigation.confirm(&runs.selection(), &predicates, &command, &ranking.request())?;
+    ranking.print(findings, &output)?;
     Ok(ExitCode::SUCCESS)
 }
 

@@ -29,7 +29,7 @@ pub struct Arguments {
 pub fn execute(Arguments { search, ranking, output }: Arguments) -> anyhow::Result<ExitCode> {
     let (store, observer) = (search.store.open()?, progress::observer());
     let investigation = Investigation::new(&store, search.settings()?, &observer);
-    let report = investigation.diagnose(&search.target.target(), &ranking.options())?;
-    ranking.print(report, &output)?;
+    let findings = investigation.diagnose(&search.target.target(), &ranking.request())?;
+    ranking.print(findings, &output)?;
     Ok(ExitCode::SUCCESS)
 }

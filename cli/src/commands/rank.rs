@@ -5,8 +5,8 @@ use std::process::ExitCode;
 
 use anyhow::Context;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use culprit_analyzer::report::Report;
-use culprit_analyzer::{FactorTable, Falloff, Metric, Options, analyze, explain};
+use culprit_analyzer::report::Findings;
+use culprit_analyzer::{FactorTable, Falloff, Metric, Options, Request, explain, find};
 
 use crate::options::StoredRuns;
 use crate::output::{Format, Output};
@@ -53,30 +53,31 @@ pub struct RankingOptions {
 }
 
 impl RankingOptions {
-    pub fn options(&self) -> Options {
+    pub fn request(&self) -> Request {
         let falloff = Falloff { scale: self.distance_scale, other_file: self.other_file_factor };
         let defaults = Options::default();
         Options { metric: self.metric, top: self.top.unwrap_or(defaults.top), falloff, ..defaults }
+            .into()
     }
 
     /// The other formats tell each bug's story, so they need its predicates whatever `--top` is.
-    pub fn print(&self, mut report: Report, output: &Output) -> anyhow::Result<()> {
+    pub fn print(&self, mut findings: Findings, output: &Output) -> anyhow::Result<()> {
         if let Some(top @ 1..) = self.top.filter(|_| output.format == Format::Json) {
-            report.predicates.truncate(top);
+            findings.report.predicates.truncate(top);
         }
-        output.print(&report)
+        output.print(&findings.report)
     }
 }
 
 pub fn execute(arguments: Arguments) -> anyhow::Result<ExitCode> {
     let snapshot = arguments.runs.snapshot()?;
-    let options = arguments.ranking.options();
+    let request = arguments.ranking.request();
     if arguments.factors {
         print_factors(
-            explain(&snapshot, &options)?.context("there are no failing runs to score")?,
+            explain(&snapshot, &request.options)?.context("there are no failing runs to score")?,
         )?;
     } else {
-        arguments.ranking.print(analyze(&snapshot, &options)?, &arguments.output)?;
+        arguments.ranking.print(find(&snapshot, &request)?, &arguments.output)?;
     }
     Ok(ExitCode::SUCCESS)
 }

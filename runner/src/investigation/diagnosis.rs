@@ -1,43 +1,26 @@
 //! Running, exploring, ranking and forcing, within one budget.
 
-use std::collections::HashSet;
 use std::time::Instant;
 
-use culprit_analyzer::report::Report;
-use culprit_analyzer::{Options as Ranking, analyze, plan_experiments};
-use culprit_store::Selection;
+use culprit_analyzer::report::Findings;
+use culprit_analyzer::{Request, find, plan_experiments};
 
 use super::context::Context;
 use super::forcing::{LEADING, force};
+use super::gathering::gather;
 use super::impasse::Impasse;
-use super::search::Search;
-use crate::explore::Exploration;
-use crate::{Suite, Tally, Target};
+use crate::Target;
 
-/// The shares of the budget by which running the user's cases, and exploring, must be over.
-const RUNNING: f64 = 0.5;
-const EXPLORING: f64 = 0.6;
-/// And forcing, less the time that the last ranking will take.
+/// The share of the budget by which forcing must be over, less the time of the last ranking.
 const FORCING: f64 = 0.96;
-/// The most that one case among several may take, unless the user says otherwise.
-const ONE_CASE: f64 = 0.08;
-/// How often a lone passing case is rerun before it is said not to fail, and until when.
-const SECOND_CHANCES: usize = 12;
-const RETRYING: f64 = 0.1;
 
 pub(super) fn diagnose(
     context: &Context,
     target: &Target,
-    ranking: &Ranking,
-) -> Result<Report, Impasse> {
-    let mut suite = Suite::new(target)?;
-    let has_own_limit = target.timeout.is_some() || suite.reports_hangs();
-    if !has_own_limit && suite.cases.len() > 1 && suite.invocation.ctest.is_none() {
-        // Otherwise a few hangs would use up the budget before the crash was run.
-        suite.invocation.timeout = suite.invocation.timeout.min(context.share_of_budget(ONE_CASE));
-    }
+    request: &Request,
+) -> Result<Findings, Impasse> {
     let mut warnings = Vec::new();
-    let (selection, exploration) = gather(context, &suite, &mut warnings)?;
+    let (selection, exploration) = gather(context, target, &mut warnings)?;
 
     if context.stop().interrupted() {
         warnings.push(
@@ -48,104 +31,16 @@ pub(super) fn diagnose(
     } else {
         let began = Instant::now();
         let snapshot = context.store.snapshot(&selection)?;
-        let plans = plan_experiments(&snapshot, ranking, LEADING)?;
+        let plans = plan_experiments(&snapshot, &request.options, LEADING)?;
         let last_ranking = began.elapsed().mul_f64(1.5);
         let deadline = context.started + context.share_of_budget(FORCING) - last_ranking;
         let stop = context.stop().with_deadline(deadline);
         warnings.extend(force(context, &snapshot, &plans, &[], stop)?);
     }
-    let mut report = analyze(&context.store.snapshot(&selection)?, ranking)?;
+    let mut findings = find(&context.store.snapshot(&selection)?, request)?;
     // Exploring and forcing may have met the same denial.
     warnings.dedup();
-    report.warnings.extend(warnings);
-    report.neighbours = exploration.neighbours;
-    Ok(report)
-}
-
-/// Stores runs of the cases and of their neighbours. The selection is of just those.
-fn gather(
-    context: &Context,
-    suite: &Suite,
-    warnings: &mut Vec<String>,
-) -> Result<(Selection, Exploration), Impasse> {
-    let search = Search::begin(context, suite)?;
-    let can_explore = suite.invocation.expect.is_none() && suite.invocation.ctest.is_none();
-    let share = if can_explore { RUNNING } else { EXPLORING };
-    let (mut sowing, mut tally) = search.run(share, warnings)?;
-    if tally.failing == 0
-        && tally.passing > 0
-        && let Some(leaking) = search.run_for_leaks(share)?
-    {
-        (sowing, tally) = leaking;
-    }
-    if tally.failing == 0 {
-        let impasse = why_nothing_fails(&search, suite, &tally)?;
-        search.finish()?;
-        return Err(impasse);
-    }
-    if tally.total() < suite.cases.len() {
-        warnings.push(format!(
-            "Only {} of the {} cases ran in time. Raise `--budget` to use them all.",
-            tally.total(),
-            suite.cases.len()
-        ));
-    }
-    if sowing.corruption {
-        warnings.push(
-            "The crash looks like memory corruption, so runs that pass may be silently corrupt \
-             too. Rebuild with `-fsanitize=address` for a surer answer."
-                .into(),
-        );
-    }
-    let exploration = if can_explore && sowing.seeds.iter().any(|seed| search.fails(&seed.record)) {
-        search.explore(&sowing.seeds, EXPLORING)?
-    } else {
-        warnings.push(why_not_explored(suite).into());
-        Exploration::default()
-    };
-    let unreliable = search.unreliable(&exploration, &sowing.seeds)?;
-    search.finish()?;
-    if let Some(unreliable) = unreliable {
-        if exploration.failures == 0 && tally.passing == 0 {
-            return Err(Impasse::Unreliable(unreliable));
-        }
-        warnings.push(format!("{unreliable}."));
-    }
-    let own: HashSet<_> = sowing.runs.iter().chain(&exploration.kept).copied().collect();
-    Ok((Selection { only: Some(own), ..Selection::default() }, exploration))
-}
-
-fn why_not_explored(suite: &Suite) -> &'static str {
-    match suite.invocation.expect {
-        Some(_) => {
-            "Exploring was skipped: with `--expect` a made-up input has no right answer. \
-             `--oracle` can judge any input."
-        }
-        None => {
-            "Exploring was skipped: there is nothing to vary. Give the input with `--inputs`, or \
-             the arguments with `--cases`."
-        }
-    }
-}
-
-fn why_nothing_fails(search: &Search, suite: &Suite, tally: &Tally) -> crate::Result<Impasse> {
-    if tally.passing == 0 {
-        return Ok(Impasse::NothingJudged);
-    }
-    let mut subject = format!("none of the {} runs fails", tally.total());
-    if let [only] = &suite.cases[..] {
-        let case = only.load()?;
-        let outcomes = search.repeat(&case, SECOND_CHANCES, RETRYING)?;
-        let failures = outcomes.iter().filter(|&&fails| fails).count();
-        if failures > 0 {
-            let runs = outcomes.len() + 1;
-            return Ok(Impasse::FailsByChance { name: case.name, failures, runs });
-        }
-        subject = format!("{:?} does not fail", case.name);
-    }
-    Ok(match tally.nonzero_exits {
-        0 if suite.tools().address_sanitizer => Impasse::NothingReported { subject },
-        0 => Impasse::NothingFails { subject },
-        _ => Impasse::OnlyExitsNonzero { subject },
-    })
+    findings.report.warnings.extend(warnings);
+    findings.report.neighbours = exploration.neighbours;
+    Ok(findings)
 }

@@ -3,8 +3,8 @@
 use std::ffi::OsString;
 use std::thread;
 
-use culprit_analyzer::report::Report;
-use culprit_analyzer::{Options as Ranking, Plan, Wanted, analyze, plan_experiments};
+use culprit_analyzer::report::Findings;
+use culprit_analyzer::{Plan, Request, Wanted, find, plan_experiments};
 use culprit_format::sites::PredicateId;
 use culprit_store::{Selection, Snapshot};
 
@@ -24,11 +24,11 @@ pub(super) fn confirm(
     selection: &Selection,
     named: &[PredicateId],
     command: &[OsString],
-    ranking: &Ranking,
-) -> Result<Report, Impasse> {
+    request: &Request,
+) -> Result<Findings, Impasse> {
     let snapshot = context.store.snapshot(selection)?;
     let wanted = if named.is_empty() { LEADING } else { Wanted::Named(named) };
-    let plans = plan_experiments(&snapshot, ranking, wanted)?;
+    let plans = plan_experiments(&snapshot, &request.options, wanted)?;
     if plans.is_empty() {
         return Err(Impasse::NothingToForce);
     }
@@ -40,11 +40,11 @@ pub(super) fn confirm(
     }
 
     let warnings = force(context, &snapshot, &plans, command, context.until(1.0))?;
-    let mut ranking = ranking.clone();
-    ranking.include = named.into();
-    let mut report = analyze(&context.store.snapshot(selection)?, &ranking)?;
-    report.warnings.extend(warnings);
-    Ok(report)
+    let mut request = request.clone();
+    request.options.include = named.into();
+    let mut findings = find(&context.store.snapshot(selection)?, &request)?;
+    findings.report.warnings.extend(warnings);
+    Ok(findings)
 }
 
 /// Carries out the plans and stores the verdicts. Returns warnings for the report.

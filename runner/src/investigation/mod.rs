@@ -9,7 +9,7 @@
 //! let command = vec!["./prog".into(), "@@".into()];
 //! let target = Target { command, inputs: vec!["crash.bin".into()], ..Target::default() };
 //! let investigation = Investigation::new(&store, Settings::default(), &|event| eprintln!("{event:?}"));
-//! let report = investigation.diagnose(&target, &Default::default())?;
+//! let findings = investigation.diagnose(&target, &Default::default())?;
 //! # Ok::<(), culprit_runner::investigation::Impasse>(())
 //! ```
 
@@ -18,14 +18,15 @@ mod denied;
 mod diagnosis;
 mod event;
 mod forcing;
+mod gathering;
 mod impasse;
 mod neighbours;
 mod search;
 
 use std::ffi::OsString;
 
-use culprit_analyzer::Options as Ranking;
-use culprit_analyzer::report::Report;
+use culprit_analyzer::Request;
+use culprit_analyzer::report::Findings;
 use culprit_format::sites::PredicateId;
 use culprit_store::{Selection, Store};
 
@@ -48,8 +49,8 @@ impl<'a> Investigation<'a> {
     }
 
     /// Runs the target's cases, explores around them, ranks those runs alone and tests the ranking.
-    pub fn diagnose(&self, target: &Target, ranking: &Ranking) -> Result<Report, Impasse> {
-        diagnosis::diagnose(&self.context, &self.apart_from_store(target), ranking)
+    pub fn diagnose(&self, target: &Target, request: &Request) -> Result<Findings, Impasse> {
+        diagnosis::diagnose(&self.context, &self.apart_from_store(target), request)
     }
 
     /// Stores passing and failing neighbours of the target's cases or, with none, of stored ones.
@@ -64,9 +65,9 @@ impl<'a> Investigation<'a> {
         selection: &Selection,
         named: &[PredicateId],
         command: &[OsString],
-        ranking: &Ranking,
-    ) -> Result<Report, Impasse> {
-        forcing::confirm(&self.context, selection, named, command, ranking)
+        request: &Request,
+    ) -> Result<Findings, Impasse> {
+        forcing::confirm(&self.context, selection, named, command, request)
     }
 
     fn apart_from_store(&self, target: &Target) -> Target {
