@@ -41,6 +41,7 @@ mod record;
 mod rule;
 mod run;
 mod shelf;
+mod signs;
 mod site_index;
 mod skipped;
 mod snapshot;
@@ -67,6 +68,7 @@ pub use run::{
     Case, Crash, Ending, Frame, Input, Invocation, Judgement, Location, Origin, Replay, Run,
     signal_name,
 };
+pub use signs::{Signs, SingleCure, StoredSigns};
 pub use site_index::{IndexedSite, Sighting, SiteIndex};
 pub use snapshot::{Selection, Snapshot};
 pub use spelling::{absolute_path, normalised, respelt};

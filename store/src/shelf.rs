@@ -19,6 +19,7 @@ pub const INVOCATIONS: Shelf =
     Shelf { folder: "invocations", extension: "invocation", magic: *b"CULPINVO" };
 pub const VERDICTS: Shelf =
     Shelf { folder: "verdicts", extension: "verdicts", magic: *b"CULPVERD" };
+pub const SIGNS: Shelf = Shelf { folder: "verdicts", extension: "signs", magic: *b"CULPSIGN" };
 pub const CONDITIONS: Shelf =
     Shelf { folder: "notes", extension: "conditions", magic: *b"CULPCOND" };
 pub const NOTES: Shelf = Shelf { folder: "notes", extension: "notes", magic: *b"CULPNOTE" };

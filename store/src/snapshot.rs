@@ -13,10 +13,11 @@ use crate::inventory::{Inventory, Reach};
 use crate::module::binary_path;
 use crate::pack::StoredBatch;
 use crate::part::Sources;
+use crate::signs::Question;
 use crate::spelling::Spellings;
 use crate::{
     Crash, Error, FailureRule, Input, Invocation, InvocationId, ModuleId, Modules, Notes, Part,
-    Result, Run, RunId, Store, StoredVerdict, UnitId, files, habit, macros, versions,
+    Result, Run, RunId, Signs, Store, StoredVerdict, UnitId, files, habit, macros, versions,
 };
 
 /// Which runs to take. By default, all that agree with the newest version of each source file.
@@ -40,6 +41,7 @@ pub struct Snapshot {
     rule: FailureRule,
     warnings: Vec<String>,
     verdicts: Vec<StoredVerdict>,
+    signs: HashMap<Question, Signs>,
     invocations: HashMap<InvocationId, Invocation>,
     units: BTreeMap<UnitId, Arc<Unit>>,
     parts: Vec<Part>,
@@ -60,6 +62,7 @@ impl Store {
             Inventory::take(self, &modules, Reach::Everything)?;
         let rule = selection.rule.or(self.read_rule(&mut skipped)?).unwrap_or_default();
         let verdicts = self.read_verdicts(&mut skipped)?;
+        let signs = self.read_signs(&mut skipped)?;
         let invocations = self.read_invocations(&mut skipped)?;
         let mut catalogue = Catalogue::default();
         catalogue.add(batches, rule, (&modules, &modules_folder), &mut skipped)?;
@@ -90,6 +93,7 @@ impl Store {
             rule,
             warnings,
             verdicts,
+            signs,
             invocations,
             units,
             parts: parts.collect(),
@@ -163,6 +167,11 @@ impl Snapshot {
     /// As [`Store::verdicts`]: those of every build.
     pub fn verdicts(&self) -> &[StoredVerdict] {
         &self.verdicts
+    }
+
+    /// What was measured of a verdict's cure. `None` if it cured nothing, or is older than signs.
+    pub fn signs_of(&self, verdict: &StoredVerdict) -> Option<Signs> {
+        self.signs.get(&Question::of(verdict)).copied()
     }
 
     /// The units of its runs. Here and in crashes, a file has one name and a name has one file.

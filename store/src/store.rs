@@ -9,12 +9,13 @@ use xxhash_rust::xxh3::xxh3_64;
 
 use crate::notes::Period;
 use crate::pack::section;
-use crate::shelf::{CONDITIONS, INVOCATIONS, NOTES, VERDICTS};
+use crate::shelf::{CONDITIONS, INVOCATIONS, NOTES, SIGNS, VERDICTS};
+use crate::signs::Question;
 use crate::skipped::Skipped;
 use crate::wire::{Magic, Reader, put_value};
 use crate::{
-    Conditions, Error, FailureRule, Invocation, InvocationId, Note, Notes, Result, RunId,
-    StoredVerdict, files, verdict,
+    Conditions, Error, FailureRule, Invocation, InvocationId, Note, Notes, Result, RunId, Signs,
+    StoredSigns, StoredVerdict, files, verdict,
 };
 
 const PACKS_FOLDER: &str = "packs";
@@ -72,6 +73,14 @@ impl Store {
             return Ok(());
         }
         VERDICTS.add(&self.path, &verdicts)
+    }
+
+    /// Each replaces any earlier ones that go with the same verdict.
+    pub fn add_signs(&self, signs: &[StoredSigns]) -> Result<()> {
+        if signs.is_empty() {
+            return Ok(());
+        }
+        SIGNS.add(&self.path, &signs)
     }
 
     /// Reads them all anew.
@@ -135,6 +144,11 @@ impl Store {
         Ok(verdict::latest(files.into_iter().flat_map(|(_, verdicts)| verdicts).collect()))
     }
 
+    pub(crate) fn read_signs(&self, skipped: &mut Skipped) -> Result<HashMap<Question, Signs>> {
+        let files = SIGNS.read::<Vec<_>>(&self.path, skipped)?;
+        Ok(files.into_iter().flat_map(|(_, signs)| signs).map(StoredSigns::into_entry).collect())
+    }
+
     pub(crate) fn add_invocation(&self, invocation: &Invocation) -> Result<InvocationId> {
         let id = invocation.id();
         INVOCATIONS.put(&self.path, Path::new(&id.to_string()), invocation)?;
@@ -164,6 +178,7 @@ impl Store {
     pub(crate) fn copy_shelves(&self, from: &Self, skipped: &mut Skipped) -> Result<()> {
         INVOCATIONS.copy::<Invocation>(&from.path, &self.path, skipped)?;
         VERDICTS.copy::<Vec<StoredVerdict>>(&from.path, &self.path, skipped)?;
+        SIGNS.copy::<Vec<StoredSigns>>(&from.path, &self.path, skipped)?;
         CONDITIONS.copy::<Period>(&from.path, &self.path, skipped)?;
         NOTES.copy::<Vec<u8>>(&from.path, &self.path, skipped)
     }

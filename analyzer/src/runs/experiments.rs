@@ -1,7 +1,7 @@
 //! Matches stored verdicts and repairs with the bugs that they were reached on.
 
 use culprit_format::sites::PredicateId;
-use culprit_store::{Change, Finding, RunId, StoredVerdict};
+use culprit_store::{Change, Finding, RunId, Snapshot, StoredVerdict};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::runs::counted::{Cohort, CountedRuns};
@@ -11,15 +11,21 @@ use crate::runs::verdict::Verdict;
 pub struct StoredExperiments<'a> {
     /// Oldest first.
     by_predicate: FxHashMap<PredicateId, Vec<&'a StoredVerdict>>,
+    snapshot: Option<&'a Snapshot>,
 }
 
 impl<'a> StoredExperiments<'a> {
+    /// The snapshot's verdicts, with their signs.
+    pub fn of(snapshot: &'a Snapshot) -> Self {
+        Self { snapshot: Some(snapshot), ..Self::new(snapshot.verdicts()) }
+    }
+
     pub fn new(stored: &'a [StoredVerdict]) -> Self {
         let mut by_predicate: FxHashMap<_, Vec<_>> = FxHashMap::default();
         stored
             .iter()
             .for_each(|verdict| by_predicate.entry(verdict.predicate).or_default().push(verdict));
-        Self { by_predicate }
+        Self { by_predicate, snapshot: None }
     }
 
     /// The verdicts, by predicate, and the repairs. Of several answers to one question it takes
@@ -44,14 +50,16 @@ impl<'a> StoredExperiments<'a> {
                     best.insert(stored.change(), (shared, stored));
                 }
             }
-            for (_, &StoredVerdict { ref finding, trial, .. }) in best.into_values() {
-                let verdict = match finding {
+            for (_, stored) in best.into_values() {
+                let trial = stored.trial;
+                let verdict = match &stored.finding {
                     Finding::Cause => Verdict::Cause(trial),
                     Finding::Gate => Verdict::Gate(trial),
                     Finding::Bystander => Verdict::Bystander(trial),
                     Finding::Untested(why) => Verdict::Untested(Some(why.clone())),
                     &Finding::Repair(change) => {
-                        repairs.push(Repair { predicate, trial, change });
+                        let signs = self.snapshot.and_then(|snapshot| snapshot.signs_of(stored));
+                        repairs.push(Repair { predicate, trial, change, signs });
                         continue;
                     }
                 };

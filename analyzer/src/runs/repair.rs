@@ -4,14 +4,22 @@
 //! small. But a change there cures the failures and leaves the passing runs alone, and few changes
 //! elsewhere do both.
 
-use culprit_store::{Change, Trial};
+use culprit_store::{Change, Signs, Trial};
+
+/// A cure that keeps less of what was rare in the failure has made it another run.
+const LEAST_RARE_KEPT: f32 = 0.5;
+/// From here on a cured run is all but a stored passing run.
+const ALIKE: f32 = 0.9;
 
 /// A repair that was tried.
 #[derive(Clone, Copy)]
 pub struct Repair {
     pub predicate: u32,
+    /// With every evaluation changed. Its passing inputs are only those that the change altered.
     pub trial: Trial,
     pub change: Change,
+    /// `None` if it cured nothing, or was tried before signs were kept.
+    pub signs: Option<Signs>,
 }
 
 impl Repair {
@@ -23,9 +31,37 @@ impl Repair {
     /// How surely it cures them and changes no passing run. Here it may skip their work, as a
     /// restored check would.
     pub fn cures_harmlessly(&self) -> f64 {
+        if self.only_notices() {
+            return 0.0;
+        }
         let Trial { cured, passing_tried, passing_changed, .. } = self.trial;
         let unchanged = f64::from(passing_tried.saturating_sub(passing_changed));
         self.on_failing(cured) * ((unchanged + 1.0) / (f64::from(passing_tried) + 2.0)).powi(2)
+    }
+
+    /// As [`Self::cures`], for a change to one evaluation where changing all cured nothing.
+    pub fn cures_once(&self) -> f64 {
+        self.signs.and_then(|signs| signs.single).map_or(0.0, |single| {
+            let cured = f64::from(single.cured.saturating_sub(single.skipped_work));
+            (cured / (f64::from(single.failing_tried) + 1.0)).powi(2)
+        })
+    }
+
+    /// Whether it silences an assertion or a check, and leaves what that noticed.
+    pub fn only_notices(&self) -> bool {
+        self.signs.is_some_and(|signs| signs.only_notices)
+    }
+
+    /// Whether it steers round the failure, or makes the program read its input as another.
+    pub fn is_dodge(&self) -> bool {
+        let Some(signs) = self.signs else { return false };
+        let cured = signs.single.map_or(self.trial.cured, |single| single.cured);
+        let becomes_another_run = signs.kept_rare < LEAST_RARE_KEPT
+            && (signs.likeness >= ALIKE || signs.kept < LEAST_RARE_KEPT);
+        signs.only_notices
+            || becomes_another_run
+            || signs.cut_short * 2 > cured
+            || signs.diverted * 2 > self.trial.passing_tried
     }
 
     /// The chance that two more failing inputs would do as `count` of those tried did.
@@ -33,12 +69,14 @@ impl Repair {
         (f64::from(count) / (f64::from(self.trial.failing_tried) + 1.0)).powi(2)
     }
 
-    /// Whether no input spoke against it.
+    /// Whether no input spoke against it, and it is no dodge.
     pub fn is_flawless(&self) -> bool {
-        self.trial.cured == self.trial.failing_tried && self.trial.passing_changed == 0
+        self.trial.cured == self.trial.failing_tried
+            && self.trial.passing_changed == 0
+            && !self.is_dodge()
     }
 
     pub fn is_inert(&self) -> bool {
-        self.trial.unchanged == self.trial.failing_tried
+        self.trial.unchanged == self.trial.failing_tried && self.signs.is_none()
     }
 }

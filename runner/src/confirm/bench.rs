@@ -1,94 +1,75 @@
-//! The cases on which one bug's predicates are forced, and the trial itself.
+//! The cases on which one bug is experimented on, and what a change does to each.
 
-use std::time::Duration;
+use std::ops::Range;
+use std::sync::{Arc, Mutex};
 
 use culprit_analyzer::{Experiment, Signature};
 use culprit_format::control::Force;
-use culprit_store::{Ending, FailureRule, Finding, Invocation, Outcome, Trial};
+use culprit_store::{FailureRule, Outcome, RunId, Signs};
+use rustc_hash::FxHashMap;
 
+use super::census::Census;
+use super::checker::Checker;
+use super::code::{Code, ticks};
+use super::noticing::only_notices;
 use super::rig::Rig;
-use super::work::Work;
-use crate::{Execution, Job, NamedCase, Result};
+use super::signs;
+use super::specimen::{Cost, EVERY_EVALUATION, Specimen};
+use super::witnesses::MadeUp;
+use super::work::{Contrast, Work};
+use crate::{Execution, Result};
 
-/// How many failing inputs a predicate is forced on.
-pub const FAILING_TRIED: usize = 8;
-/// How often a case is run unforced before it is trusted.
-const CHECKS: usize = 3;
-/// After this many without a cure, three quarters are out of reach.
-const HOPELESS: u32 = 3;
-/// A forced run gets this many times as long as the unforced one, and a little more.
-const PATIENCE: u32 = 10;
-const GRACE: Duration = Duration::from_millis(150);
-/// Hundreds of cases are held at once, so a larger file is read again for each run.
-const MAX_HELD_BYTES: usize = 256 << 10;
+const UNPOISONED: &str = "no thread panics while it holds a lock";
 
-/// A case, and how it runs unforced.
-pub struct Specimen {
-    pub invocation: Invocation,
-    pub case: NamedCase,
-    pub unforced: Execution,
-    /// The least time that it took: the first run also starts the fork server.
-    pub quickest: Duration,
-    /// Whether it prints the same each time.
-    pub output_repeats: bool,
+/// What all the experiments on a store share.
+pub struct Laboratory<'a> {
+    pub rule: FailureRule,
+    pub code: Code,
+    pub census: Census,
+    pub checker: Checker<'a>,
+    /// By the unforced run, the forces' bytes and the window, so that nothing is forced twice.
+    pub effects: Mutex<FxHashMap<(RunId, Vec<u8>, Range<u64>), Effect>>,
 }
 
 pub struct Bench<'a> {
+    pub laboratory: &'a Laboratory<'a>,
     /// Each with its index among the plan's failures.
-    pub failing: Vec<(usize, Specimen)>,
-    pub passing: &'a [Specimen],
+    pub failing: Vec<(usize, Arc<Specimen>)>,
+    pub made_up: Arc<MadeUp>,
     pub work: &'a Work,
-    pub rule: FailureRule,
+    pub usual: Cost,
 }
 
-impl Specimen {
-    /// Runs a case a few times where it will be forced. `None` unless each is `as_stored`.
-    pub fn check(
-        rig: &mut Rig,
-        invocation: Invocation,
-        mut case: NamedCase,
-        as_stored: impl Fn(&Execution) -> bool,
-    ) -> Result<Option<Self>> {
-        case.input.take_if(|bytes| case.on_disk && bytes.len() > MAX_HELD_BYTES);
-        let unforced = rig.execute(&invocation, &case.job())?;
-        if !unforced.recorded()
-            && invocation.ctest.is_none()
-            && unforced.record.run.ending != Ending::Timeout
-        {
-            return Err(unforced.not_instrumented(&invocation));
-        }
-        let (mut output_repeats, mut quickest) = (true, unforced.elapsed);
-        for _ in 1..CHECKS {
-            let again = rig.execute(&invocation, &case.job())?;
-            if !as_stored(&again) {
-                return Ok(None);
-            }
-            output_repeats &= again.stdout == unforced.stdout;
-            quickest = quickest.min(again.elapsed);
-        }
-        Ok(as_stored(&unforced).then_some(Self {
-            invocation,
-            case,
-            unforced,
-            quickest,
-            output_repeats,
-        }))
-    }
+/// What a change did to one case.
+#[derive(Clone, Copy)]
+pub enum Effect {
+    /// It altered no evaluation, or the case does not repeat.
+    Untouched,
+    /// It was only asked how many evaluations it could alter.
+    Counted(u64),
+    Cured {
+        skipped_work: bool,
+        signs: Signs,
+        onset: u64,
+    },
+    /// The case fails as before. It is `disturbed` if it does so far sooner, or prints otherwise.
+    Unchanged {
+        disturbed: bool,
+    },
+    FailsOtherwise,
+    Witnessed {
+        changed: bool,
+        broken: bool,
+        diverted: bool,
+    },
+}
 
-    pub fn force(&self, rig: &mut Rig, forces: &[Force], timeout: Duration) -> Result<Execution> {
-        rig.execute(&self.invocation, &Job { forces, timeout: Some(timeout), ..self.case.job() })
-    }
-
-    pub fn behaves_as_before(&self, rig: &mut Rig, forced: &Execution) -> Result<bool> {
-        let (before, after) = (&self.unforced.record.run, &forced.record.run);
-        if (before.ending, before.judgement) != (after.ending, after.judgement) {
-            return Ok(false);
-        }
-        // Output may name a private copy of the working folder, which differs from one executor to the next.
-        Ok(!self.output_repeats
-            || forced.stdout == self.unforced.stdout
-            || forced.stdout == rig.execute(&self.invocation, &self.case.job())?.stdout)
-    }
+/// Which evaluations of a failure to change.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Evaluations {
+    Every,
+    /// One, from 0, and whether it is nearer the end than the start.
+    One(u64, bool),
 }
 
 impl Bench<'_> {
@@ -96,67 +77,103 @@ impl Bench<'_> {
     pub fn failing_where(
         &self,
         experiment: &Experiment,
-    ) -> impl Iterator<Item = &(usize, Specimen)> {
+    ) -> impl Iterator<Item = &(usize, Arc<Specimen>)> {
         self.failing.iter().filter(|(index, _)| experiment.held_in.binary_search(index).is_ok())
     }
 
-    /// Adds a forced run of a failing input to a trial.
-    pub fn count(
+    /// `is_first` asks for the costlier signs too, if it cures.
+    pub fn on_failing(
         &self,
-        trial: &mut Trial,
-        experiment: &Experiment,
+        rig: &mut Rig,
+        (experiment, forces): (&Experiment, &[Force]),
         specimen: &Specimen,
-        forced: &Execution,
-    ) {
-        let (before, after) = (&specimen.unforced.record, &forced.record);
-        trial.failing_tried += 1;
-        match self.rule.judge(&after.run) {
-            Outcome::Passing => {
-                trial.cured += 1;
-                trial.skipped_work += u32::from(self.work.was_skipped(experiment, before, after));
-            }
-            Outcome::Failing if Signature::of(&after.run) == Signature::of(&before.run) => {
-                trial.unchanged += 1
-            }
-            Outcome::Failing | Outcome::Excluded => {}
-        }
+        evaluations: Evaluations,
+        is_first: bool,
+    ) -> Result<Effect> {
+        let Laboratory { rule, code, census, .. } = self.laboratory;
+        let (window, from_last) = match evaluations {
+            Evaluations::Every => (EVERY_EVALUATION, false),
+            Evaluations::One(nth, is_late) => (nth..nth + 1, is_late),
+        };
+        self.remembered(rig, specimen, forces, window, |_, forced| {
+            let (before, after) = (&specimen.unforced.record, &forced.record);
+            Ok(match rule.judge(&after.run) {
+                Outcome::Passing => {
+                    let cure = Contrast::new(code, experiment, [before, after], from_last);
+                    let mut signs = signs::of_cure(&cure, census);
+                    signs.only_notices = only_notices(&cure, specimen.invocation.ctest.is_none());
+                    if is_first {
+                        signs.likeness = census.likeness(after, &experiment.outcomes);
+                    }
+                    let skipped_work = signs.only_notices || self.work.was_skipped(&cure);
+                    Effect::Cured { skipped_work, signs, onset: cure.onset }
+                }
+                Outcome::Failing if Signature::of(&after.run) == Signature::of(&before.run) => {
+                    Effect::Unchanged { disturbed: is_disturbed(&specimen.unforced, forced) }
+                }
+                Outcome::Failing | Outcome::Excluded => Effect::FailsOtherwise,
+            })
+        })
     }
 
-    pub fn test(&self, rig: &mut Rig, experiment: &Experiment) -> Result<(Finding, Trial)> {
-        let untested = |why: &str| Ok((Finding::Untested(why.into()), Trial::default()));
-        let forces = match &experiment.forces {
-            Ok(forces) => forces,
-            Err(why) => return untested(why),
-        };
-        let mut trial = Trial::default();
-        let mut any_relevant = false;
-        for (_, specimen) in self.failing_where(experiment).take(FAILING_TRIED) {
-            any_relevant = true;
-            let forced = specimen.force(rig, forces, specimen.quickest * PATIENCE + GRACE)?;
-            if forced.forcible == 0 {
-                continue;
-            }
-            self.count(&mut trial, experiment, specimen, &forced);
-            if trial.cured == 0 && trial.failing_tried >= HOPELESS {
-                break;
-            }
-        }
-        if !any_relevant {
-            return untested("no input in which it holds fails reliably");
-        }
-        if trial.failing_tried == 0 {
-            return untested("it did not hold when the inputs were run again");
-        }
-        if trial.cured * 4 < trial.failing_tried * 3 {
-            return Ok((Finding::Bystander, trial));
-        }
-        for specimen in self.passing {
-            let forced = specimen.force(rig, forces, specimen.quickest * PATIENCE + GRACE)?;
-            trial.passing_tried += 1;
-            let unchanged = forced.forcible == 0 || specimen.behaves_as_before(rig, &forced)?;
-            trial.passing_changed += u32::from(!unchanged);
-        }
-        let is_gate = trial.skipped_work * 2 > trial.cured || trial.passing_changed > 0;
-        Ok((if is_gate { Finding::Gate } else { Finding::Cause }, trial))
+    pub fn on_passing(
+        &self,
+        rig: &mut Rig,
+        (experiment, forces): (&Experiment, &[Force]),
+        specimen: &Specimen,
+    ) -> Result<Effect> {
+        self.remembered(rig, specimen, forces, EVERY_EVALUATION, |rig, forced| {
+            let Some(is_same) = specimen.behaves_as_before(rig, forced)? else {
+                return Ok(Effect::Untouched);
+            };
+            let records = [&specimen.unforced.record, &forced.record];
+            let contrast = Contrast::new(&self.laboratory.code, experiment, records, false);
+            Ok(Effect::Witnessed {
+                changed: !is_same,
+                broken: self.laboratory.rule.judge(&forced.record.run) != Outcome::Passing,
+                diverted: contrast.loses_what_followed() || contrast.is_cut_short(),
+            })
+        })
     }
+
+    /// How many evaluations the forces could alter in a case's own run.
+    pub fn evaluations(&self, rig: &mut Rig, forces: &[Force], specimen: &Specimen) -> Result<u64> {
+        let count = |_: &mut Rig, counted: &Execution| Ok(Effect::Counted(counted.forcible));
+        Ok(match self.remembered(rig, specimen, forces, 0..0, count)? {
+            Effect::Counted(count) => count,
+            _ => 0,
+        })
+    }
+
+    fn remembered(
+        &self,
+        rig: &mut Rig,
+        specimen: &Specimen,
+        forces: &[Force],
+        window: Range<u64>,
+        assess: impl FnOnce(&mut Rig, &Execution) -> Result<Effect>,
+    ) -> Result<Effect> {
+        let effects = &self.laboratory.effects;
+        let key = (
+            specimen.unforced.record.run.id,
+            bytemuck::cast_slice(forces).to_vec(),
+            window.clone(),
+        );
+        if let Some(&effect) = effects.lock().expect(UNPOISONED).get(&key) {
+            return Ok(effect);
+        }
+        let forced = specimen.force(rig, (forces, window), self.usual)?;
+        let is_touched = forced.forcible > key.2.start;
+        let effect = if is_touched { assess(rig, &forced)? } else { Effect::Untouched };
+        effects.lock().expect(UNPOISONED).insert(key, effect);
+        Ok(effect)
+    }
+}
+
+fn is_disturbed(before: &Execution, after: &Execution) -> bool {
+    // A sanitizer's report has addresses in it, which differ from run to run.
+    let complains_otherwise = before.record.run.crash.is_none() && before.stderr != after.stderr;
+    before.stdout != after.stdout
+        || complains_otherwise
+        || ticks(&after.record) * 2 < ticks(&before.record)
 }

@@ -2,30 +2,37 @@
 
 use std::ffi::OsString;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Mutex};
 
 use culprit_analyzer::{Plan, Signature};
-use culprit_store::{Invocation, Origin, Outcome, Run, Snapshot};
+use culprit_store::{Invocation, Origin, Outcome, Run, RunId, Snapshot};
+use rustc_hash::FxHashMap;
 
-use super::bench::{FAILING_TRIED, Specimen};
 use super::rig::{Rig, share_out};
-use super::witnesses::Witness;
+use super::specimen::Specimen;
+use super::trial::FAILING_TRIED;
 use crate::{Execution, NamedCase, Replayer, Result, Suite, Target};
 
 /// More failures than are tried stand by, for predicates that hold in only some.
 const FAILING_CHECKED: usize = 2 * FAILING_TRIED;
+/// How often a failure must recur before a cure of it is believed. A passing case is run again
+/// only when a change seems to alter it.
+const RECURRENCES: usize = 3;
+const UNPOISONED: &str = "no thread panics while it holds a lock";
 
-/// Finds the stored runs that still run as they did.
+/// Finds the stored runs that still run as they did, and checks each only once.
 pub struct Checker<'a> {
     snapshot: &'a Snapshot,
     replayer: Replayer<'a>,
     /// In place of the stored command, unless it is empty.
     command: &'a [OsString],
     rebuilt: AtomicBool,
+    checked: Mutex<FxHashMap<RunId, Option<Arc<Specimen>>>>,
 }
 
 impl<'a> Checker<'a> {
     pub fn new(snapshot: &'a Snapshot, replayer: Replayer<'a>, command: &'a [OsString]) -> Self {
-        Self { snapshot, replayer, command, rebuilt: AtomicBool::new(false) }
+        Self { snapshot, replayer, command, rebuilt: false.into(), checked: Mutex::default() }
     }
 
     /// Whether any run showed code that the store does not know.
@@ -33,11 +40,24 @@ impl<'a> Checker<'a> {
         self.rebuilt.load(Ordering::Relaxed)
     }
 
+    pub fn can_repeat(&self, plan: &Plan) -> bool {
+        !self.command.is_empty() || plan.failures.iter().any(|run| run.replay.is_some())
+    }
+
     /// A bug's first case that can be rerun, the user's own before any made-up one.
     pub fn first_case(&self, plan: &Plan) -> Option<(Invocation, NamedCase)> {
         let replayable = plan.failures.iter().filter(|run| run.replay.is_some());
         let run = replayable.min_by_key(|run| run.origin == Origin::Explored)?;
-        Some((self.replayer.invocation(run).ok()?, self.replayer.case(run).ok()?))
+        self.case(run).ok()
+    }
+
+    fn case(&self, run: &Run) -> Result<(Invocation, NamedCase)> {
+        if run.replay.is_none() {
+            // The run came from the field, so the command has to fail by itself.
+            let suite = Suite::new(&Target { command: self.command.into(), ..Target::default() })?;
+            return Ok((suite.invocation, suite.cases[0].load()?));
+        }
+        Ok((self.replayer.invocation(run)?, self.replayer.case(run)?))
     }
 
     fn is_as_stored(&self, run: &Run, execution: &Execution) -> bool {
@@ -51,36 +71,35 @@ impl<'a> Checker<'a> {
                 || Signature::of(&again.run) == Signature::of(run))
     }
 
-    fn specimen(&self, rig: &mut Rig, run: &Run) -> Result<Option<Specimen>> {
-        let (invocation, case) = (self.replayer.invocation(run)?, self.replayer.case(run)?);
-        Specimen::check(rig, invocation, case, |execution| self.is_as_stored(run, execution))
-    }
-
-    pub fn witness<'w>(&self, rig: &mut Rig, witness: &'w Witness) -> Result<Option<&'w Specimen>> {
-        if witness.specimen.get().is_none() {
-            // Another worker may have checked it meanwhile, and either answer will do.
-            let _ = witness.specimen.set(self.specimen(rig, &witness.run)?);
+    /// `None` if the case no longer runs as stored.
+    pub fn specimen(&self, rig: &mut Rig, run: &Run) -> Result<Option<Arc<Specimen>>> {
+        if let Some(known) = self.checked.lock().expect(UNPOISONED).get(&run.id) {
+            return Ok(known.clone());
         }
-        Ok(witness.specimen.get().and_then(Option::as_ref))
+        let passes = self.snapshot.rule().judge(run) == Outcome::Passing;
+        let times = if passes { 1 } else { RECURRENCES };
+        let found = Specimen::check(rig, self.case(run)?, times, |it| self.is_as_stored(run, it))?;
+        // Another worker may have checked it meanwhile, and either answer will do.
+        let mut checked = self.checked.lock().expect(UNPOISONED);
+        Ok(checked.entry(run.id).or_insert(found.map(Arc::new)).clone())
     }
 
-    pub fn specimens(&self, rigs: &mut [Rig], runs: &[&Run]) -> Result<Vec<(usize, Specimen)>> {
+    pub fn specimens(
+        &self,
+        rigs: &mut [Rig],
+        runs: &[&Run],
+    ) -> Result<Vec<(usize, Arc<Specimen>)>> {
         let checked = share_out(rigs, runs, |rig, run| self.specimen(rig, run))?;
         Ok(checked.into_iter().filter_map(|(index, specimen)| Some((index, specimen?))).collect())
     }
 
     /// A bug's reliable failures, each with its index in the plan.
-    pub fn failures(&self, rigs: &mut [Rig], plan: &Plan) -> Result<Vec<(usize, Specimen)>> {
-        let replayable: Vec<usize> = (0..plan.failures.len())
+    pub fn failures(&self, rigs: &mut [Rig], plan: &Plan) -> Result<Vec<(usize, Arc<Specimen>)>> {
+        let mut replayable: Vec<usize> = (0..plan.failures.len())
             .filter(|&index| plan.failures[index].replay.is_some())
             .collect();
         if replayable.is_empty() && !self.command.is_empty() {
-            // The runs came from the field, so the command has to fail by itself.
-            let suite = Suite::new(&Target { command: self.command.into(), ..Target::default() })?;
-            let as_stored = |execution: &Execution| self.is_as_stored(&plan.failures[0], execution);
-            let specimen =
-                Specimen::check(&mut rigs[0], suite.invocation, suite.cases[0].load()?, as_stored)?;
-            return Ok(specimen.map(|specimen| (0, specimen)).into_iter().collect());
+            replayable.push(0);
         }
         // Every other one first, so that the first few differ as much as they can.
         let mut chosen = spread(&replayable, FAILING_CHECKED);

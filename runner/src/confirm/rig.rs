@@ -7,7 +7,7 @@ use std::thread;
 
 use culprit_store::{Invocation, Modules};
 
-use crate::{Error, Execution, Executor, Job, Result, Setup};
+use crate::{Error, Execution, Executor, Job, Result, Setup, Stop};
 
 /// One worker's executors, each made when it is first needed.
 pub struct Rig {
@@ -21,6 +21,11 @@ impl Rig {
         let mut setup = setup.clone();
         (setup.options.scratch, setup.options.keep_output) = (true, true);
         Self { executors: HashMap::new(), modules: modules.clone(), setup }
+    }
+
+    pub fn set_stop(&mut self, stop: &Stop) {
+        self.setup.options.stop = stop.clone();
+        self.executors.values_mut().for_each(|executor| executor.set_stop(stop));
     }
 
     pub fn execute(&mut self, invocation: &Invocation, job: &Job) -> Result<Execution> {

@@ -3,15 +3,15 @@
 //! Each distinct failure is first shrunk and then mutated, in rounds of a fixed size whose results
 //! are taken in order, so that a seed and a run count fix the outcome on any number of cores.
 
-mod contents;
+pub(crate) mod contents;
 mod frontier;
 mod keeper;
 mod lineage;
-mod mutate;
+pub(crate) mod mutate;
 mod seeds;
 mod shrink;
 mod tokens;
-mod variant;
+pub(crate) mod variant;
 
 use std::time::{Duration, Instant};
 
