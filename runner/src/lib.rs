@@ -25,7 +25,9 @@ pub mod why;
 
 pub use case::NamedCase;
 pub use error::{Error, Result};
-pub use execute::{Denial, Execution, Executor, Isolation, Job, Limits, Options, Policy, Setup};
+pub use execute::{
+    Denial, Execution, Executor, GoodBuild, Isolation, Job, Limits, Options, Policy, Setup,
+};
 pub use pool::Pool;
 pub use replay::Replayer;
 pub use stop::Stop;

@@ -3,6 +3,7 @@
 mod chains;
 mod commands;
 mod generated;
+mod good_build;
 #[path = "../support/mod.rs"]
 mod support;
 

@@ -9,7 +9,7 @@ use super::process::Finish;
 use super::watch::Cut;
 use crate::sanitizers::{Heard, Report, Tools};
 
-const FAULT_SIGNALS: [i32; 7] = [
+pub const FAULT_SIGNALS: [i32; 7] = [
     libc::SIGSEGV,
     libc::SIGBUS,
     libc::SIGILL,

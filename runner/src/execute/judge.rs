@@ -22,7 +22,7 @@ use crate::{Error, Result};
 /// As for `git bisect run`.
 const SKIP_STATUS: i32 = 125;
 /// A shell's for a command that cannot be executed, and for one that is not found.
-const NOT_RUN_STATUSES: [i32; 2] = [126, 127];
+pub const NOT_RUN_STATUSES: [i32; 2] = [126, 127];
 /// A shell's or Python's for a script that it cannot read.
 const SYNTAX_STATUS: i32 = 2;
 const PYTHON_COMPLAINTS: [&str; 3] =
@@ -41,13 +41,13 @@ pub struct Ruling {
 }
 
 impl Ruling {
-    const ACCEPTED: Self = Self { judgement: Judgement::Accepted, reason: None };
+    pub const ACCEPTED: Self = Self { judgement: Judgement::Accepted, reason: None };
 
     pub fn skipped(reason: String) -> Self {
         Self { judgement: Judgement::Skipped, reason: Some(reason) }
     }
 
-    fn rejected(reason: String) -> Self {
+    pub fn rejected(reason: String) -> Self {
         Self { judgement: Judgement::Rejected, reason: Some(reason) }
     }
 
@@ -181,6 +181,6 @@ fn cannot_run(oracle: &Path, cause: String) -> Error {
     Error::File { action: "run the oracle", path: oracle.into(), cause: io::Error::other(cause) }
 }
 
-fn one_line(line: &str) -> String {
+pub fn one_line(line: &str) -> String {
     line.trim_end().replace(char::is_control, " ").chars().take(MESSAGE_CHARACTERS).collect()
 }

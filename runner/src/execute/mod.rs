@@ -1,12 +1,16 @@
 //! Running one job: giving the program its input, watching it, and judging what it did.
 
+mod answers;
 mod audit;
+mod audited;
 mod control;
 mod driver;
 mod ending;
 mod evidence;
 mod executor;
 mod given;
+mod good;
+mod good_build;
 mod inheritance;
 mod job;
 mod judge;
@@ -15,6 +19,7 @@ mod process;
 mod sandbox;
 mod server;
 mod setup;
+mod spellings;
 mod warden;
 mod watch;
 mod worker;
@@ -22,6 +27,7 @@ mod workspace;
 
 pub(crate) use self::ending::SHELL_SIGNAL_BASE;
 pub use self::executor::Executor;
+pub use self::good_build::GoodBuild;
 pub use self::job::{Execution, Job, Limits, Options};
 pub(crate) use self::judge::{Oracle, expected_file};
 pub(crate) use self::launch::{INPUT_MARK, names_input};

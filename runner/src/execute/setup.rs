@@ -1,5 +1,6 @@
 //! All that an executor is made with, besides its command.
 
+use super::answers::Answers;
 use super::job::Options;
 use super::sandbox::Policy;
 
@@ -12,6 +13,8 @@ pub struct Setup {
     pub sandbox: Policy,
     /// The programs' stack limit in bytes, as far as the hard limit allows, in place of ours.
     pub stack: Option<u64>,
+    /// Shared by its clones, so that no stage or worker asks a good build the same thing again.
+    pub(crate) answers: Answers,
 }
 
 impl From<Options> for Setup {

@@ -20,12 +20,14 @@ use super::driver::Driver;
 use super::ending::{Conclusion, Leader, SHELL_SIGNAL_BASE, Witnesses};
 use super::evidence::{Evidence, PrivateStore};
 use super::given::Given;
+use super::good_build::GoodBuild;
 use super::job::{Execution, Job, Options};
 use super::judge::{Oracle, Ruling, expected_file};
 use super::launch::{Launch, StandardInput, names_input, substitute};
 use super::process::Finish;
 use super::sandbox::{Denial, Enclosure, Terms, trace};
 use super::setup::Setup;
+use super::spellings::Spellings;
 use super::warden::raise_descriptor_limit;
 use super::watch::{Cut, TICK, Watch};
 use super::workspace::{self, Workspace};
@@ -37,7 +39,7 @@ use crate::user_file::read_file;
 use crate::{Error, Result};
 
 /// A run that prints more than an oracle can be shown is excluded.
-const MAX_ORACLE_OUTPUT_BYTES: usize = 256 << 20;
+pub const MAX_ORACLE_OUTPUT_BYTES: usize = 256 << 20;
 /// The name of an input that came from no file.
 const NAMELESS_INPUT: &str = "culprit-input";
 const SHARED_FOLDER: &str = "shared";
@@ -54,6 +56,10 @@ pub struct Worker {
     era: Option<u64>,
     /// The copy of an input that was last written in the worker's folder.
     input_copy: Option<PathBuf>,
+    /// How the latest run's arguments named its input.
+    input_path: PathBuf,
+    /// Whether the user's own files are named as the user names them, even in a sandbox.
+    pub keeps_spelling: bool,
     /// Last, so that the programs are gone before their folder is removed.
     workspace: Workspace,
 }
@@ -65,7 +71,7 @@ impl Worker {
         fs::read_dir(directory).on_file("work in", directory)?;
         let name = invocation.command.first().ok_or(Error::NoCommand)?;
         let program = Program::find("the command", name, directory)?;
-        let oracle = invocation.oracle.as_ref();
+        let oracle = invocation.oracle.as_ref().filter(|_| GoodBuild::of(invocation).is_none());
         let oracle = oracle.map(|oracle| Oracle::new(oracle, directory)).transpose()?;
 
         raise_descriptor_limit();
@@ -120,12 +126,28 @@ impl Worker {
             enclosure,
             era: None,
             input_copy: None,
+            input_path: PathBuf::new(),
+            keeps_spelling: !options.scratch,
             workspace,
         })
     }
 
     pub fn shared_folder(&self) -> PathBuf {
         self.workspace.path(SHARED_FOLDER)
+    }
+
+    /// How the latest run knew itself and its input.
+    pub fn spellings(&self) -> Spellings {
+        let Launch { name, program, directory, .. } = &self.driver.launch;
+        let file = program.file_name().unwrap_or_default().as_ref();
+        let root = self.workspace.root();
+        Spellings::new([name.as_ref(), program, &self.input_path, directory, root, file])
+    }
+
+    /// As [`Self::spellings`], for a job that is not run.
+    pub fn spellings_for(&mut self, job: &Job) -> Result<Spellings> {
+        self.prepare(job, Given::of(job)?.as_ref())?;
+        Ok(self.spellings())
     }
 
     pub fn denials(invocation: &Invocation, setup: &Setup, job: &Job) -> Result<Vec<Denial>> {
@@ -281,11 +303,12 @@ impl Worker {
             let given = given.ok_or_else(|| Error::NoInput(job.name.into()))?;
             let nameless = self.invocation.directory.join(NAMELESS_INPUT);
             let original = given.original.unwrap_or(&nameless);
-            let path = match self.enclosure.place_input(original, &given.bytes, given.is_on_disk)? {
+            let placed = self.enclosure.place_input(original, &given.bytes, given.is_on_disk)?;
+            self.input_path = match placed.filter(|_| !(self.keeps_spelling && given.is_on_disk)) {
                 Some(path) => path,
                 None => self.input_file(job.name, given)?,
             };
-            arguments.iter_mut().for_each(|word| *word = substitute(word, &path));
+            arguments.iter_mut().for_each(|word| *word = substitute(word, &self.input_path));
         } else {
             self.driver.launch.stdin.set(given.map_or(&[], |given| &given.bytes))?;
         }
@@ -295,9 +318,7 @@ impl Worker {
 
     /// A file with the input: the user's own, spelt as they spelt it, or a copy of the same name.
     fn input_file(&mut self, name: &str, given: &Given) -> Result<PathBuf> {
-        if let Some(path) =
-            given.original.filter(|_| given.is_on_disk && !self.setup.options.scratch)
-        {
+        if let Some(path) = given.original.filter(|_| given.is_on_disk && self.keeps_spelling) {
             let is_spelling =
                 !name.starts_with('-') && self.invocation.directory.join(name) == path;
             return Ok(if is_spelling { name.into() } else { path.into() });

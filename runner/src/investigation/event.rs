@@ -8,6 +8,7 @@ pub enum Stage {
     /// The user's own cases.
     Running,
     Exploring,
+    Tracing,
     Forcing,
 }
 

@@ -6,7 +6,7 @@ use culprit_store::Selection;
 
 use super::context::Context;
 use super::impasse::Impasse;
-use super::search::Search;
+use super::search::{Search, judges_any_input};
 use crate::explore::Exploration;
 use crate::{Suite, Tally, Target};
 
@@ -27,7 +27,7 @@ pub(super) fn gather(
 ) -> Result<(Selection, Exploration), Impasse> {
     let suite = &suite_of(context, target)?;
     let search = Search::begin(context, suite)?;
-    let can_explore = suite.invocation.expect.is_none() && suite.invocation.ctest.is_none();
+    let can_explore = judges_any_input(&suite.invocation) && suite.invocation.ctest.is_none();
     let share = if can_explore { RUNNING } else { EXPLORING };
     let (mut sowing, mut tally) = search.run(share, warnings)?;
     if tally.failing == 0
@@ -37,7 +37,7 @@ pub(super) fn gather(
         (sowing, tally) = leaking;
     }
     if tally.failing == 0 {
-        let impasse = why_nothing_fails(&search, suite, &tally)?;
+        let impasse = why_nothing_fails(&search, suite, &tally, warnings)?;
         search.finish()?;
         return Err(impasse);
     }
@@ -84,21 +84,29 @@ fn suite_of(context: &Context, target: &Target) -> crate::Result<Suite> {
 }
 
 fn why_not_explored(suite: &Suite) -> &'static str {
-    match suite.invocation.expect {
-        Some(_) => {
+    match judges_any_input(&suite.invocation) {
+        false => {
             "Exploring was skipped: with `--expect` a made-up input has no right answer. \
-             `--oracle` can judge any input."
+             `--good` or `--oracle` can judge any input."
         }
-        None => {
+        true => {
             "Exploring was skipped: there is nothing to vary. Give the input with `--inputs`, or \
              the arguments with `--cases`."
         }
     }
 }
 
-fn why_nothing_fails(search: &Search, suite: &Suite, tally: &Tally) -> crate::Result<Impasse> {
+fn why_nothing_fails(
+    search: &Search,
+    suite: &Suite,
+    tally: &Tally,
+    warnings: &[String],
+) -> crate::Result<Impasse> {
     if tally.passing == 0 {
-        return Ok(Impasse::NothingJudged);
+        return Ok(match warnings.first().filter(|_| tally.timed_out < tally.total()) {
+            Some(reason) => Impasse::AllExcluded { reason: reason.clone() },
+            None => Impasse::NothingJudged,
+        });
     }
     let mut subject = format!("none of the {} runs fails", tally.total());
     if let [only] = &suite.cases[..] {

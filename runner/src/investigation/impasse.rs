@@ -12,14 +12,16 @@ pub enum Impasse {
          --timeout and --budget, or count hangs with --fail-on timeout"
     )]
     NothingJudged,
+    #[error("no run passed or failed. {reason}")]
+    AllExcluded { reason: String },
     #[error(
         "{subject}. If memory is corrupted silently, build with -fsanitize=address; if the output \
-         is wrong, say so with --expect or --oracle"
+         is wrong, say so with --expect, --good or --oracle"
     )]
     NothingFails { subject: String },
     #[error(
         "{subject}, and its sanitizer reports nothing. If the output is wrong, say so with \
-         --expect or --oracle"
+         --expect, --good or --oracle"
     )]
     NothingReported { subject: String },
     #[error("{subject}. To count a non-zero exit status as a failure, add --fail-on exit")]
@@ -32,13 +34,13 @@ pub enum Impasse {
     #[error("{0}")]
     Unreliable(Unreliable),
     #[error(
-        "a made-up input has no expected output; judge it with --oracle, or store the inputs with \
-         `culprit run`"
+        "a made-up input has no expected output; judge it with --good or --oracle, or store the \
+         inputs with `culprit run`"
     )]
     ExpectedOutput,
     #[error(
         "the stored runs are judged by --expect, and a made-up input has no expected output; use \
-         --inputs with --oracle"
+         --good, or --inputs with --oracle"
     )]
     StoredExpectedOutput,
     #[error(

@@ -1,15 +1,13 @@
 //! Exploring by itself, from given cases or from stored ones.
 
-use std::ffi::OsString;
-
 use culprit_store::{Origin, Outcome, Selection, Store};
 
 use super::context::Context;
 use super::event::Event;
 use super::impasse::Impasse;
-use super::search::Search;
+use super::search::{Search, judges_any_input};
 use crate::explore::Exploration;
-use crate::{CaseSource, Replayer, Suite, Target};
+use crate::{CaseSource, GoodBuild, Replayer, Suite, Target};
 
 /// The shares of the budget by which running the user's cases, and exploring, must be over.
 const RUNNING: f64 = 0.5;
@@ -18,12 +16,12 @@ const EXPLORING: f64 = 0.97;
 const MOST_STORED_CASES: usize = 2000;
 
 pub(super) fn explore(context: &Context, target: &Target) -> Result<Exploration, Impasse> {
-    if target.expect.is_some() {
+    if target.expect.is_some() && target.oracle.as_deref().and_then(GoodBuild::in_oracle).is_none()
+    {
         return Err(Impasse::ExpectedOutput);
     }
     let is_stored = target.inputs.is_empty() && target.cases.is_none();
-    let suite =
-        if is_stored { stored_suite(context.store, &target.command)? } else { Suite::new(target)? };
+    let suite = if is_stored { stored_suite(context.store, target)? } else { Suite::new(target)? };
     // A CTest case's arguments select its test, and are not the program's to vary.
     if suite.invocation.ctest.is_some() {
         return Err(Impasse::NothingToVary);
@@ -47,14 +45,15 @@ pub(super) fn explore(context: &Context, target: &Target) -> Result<Exploration,
 }
 
 /// The user's stored cases, to be run with the command given now.
-fn stored_suite(store: &Store, command: &[OsString]) -> Result<Suite, Impasse> {
+fn stored_suite(store: &Store, target: &Target) -> Result<Suite, Impasse> {
     let snapshot = store.snapshot(&Selection::default())?;
     let mut runs = snapshot.runs()?;
     runs.retain(|run| run.origin == Origin::Suite && run.replay.is_some());
     runs.sort_by_key(|run| snapshot.rule().judge(run) != Outcome::Failing);
-    let replayer = Replayer::new(&snapshot, &runs, command);
+    let replayer = Replayer::new(&snapshot, &runs, &target.command);
     let invocation = replayer.invocation(runs.first().ok_or(Impasse::NothingStored)?)?;
-    if invocation.expect.is_some() {
+    let judged = GoodBuild::judging(&invocation, target.oracle.as_deref());
+    if !judges_any_input(&judged) {
         return Err(Impasse::StoredExpectedOutput);
     }
     let alike =
@@ -63,5 +62,5 @@ fn stored_suite(store: &Store, command: &[OsString]) -> Result<Suite, Impasse> {
         .take(MOST_STORED_CASES)
         .map(|run| replayer.case(run).map(CaseSource::Listed))
         .collect::<Result<_, _>>()?;
-    Ok(Suite { invocation, cases, independent: true })
+    Ok(Suite { invocation: judged, cases, independent: true })
 }

@@ -3,14 +3,14 @@
 use std::path::Path;
 use std::time::Instant;
 
-use culprit_store::{FailureRule, Modules, Outcome, Record, Writer};
+use culprit_store::{FailureRule, Invocation, Modules, Outcome, Record, Writer};
 
 use super::context::{Context, Settings};
 use super::denied;
 use super::event::{Event, Stage, Underway};
 use super::impasse::Unreliable;
 use crate::explore::{self, Exploration, Keeper, Progress, Seed, Sowing, explore, sow};
-use crate::{CaseSource, Error, NamedCase, Pool, Recorder, Result, Stop, Suite, Tally};
+use crate::{CaseSource, Error, GoodBuild, NamedCase, Pool, Recorder, Result, Stop, Suite, Tally};
 
 /// A few copies of an input are held in memory at once.
 const MAX_INPUT_BYTES: u64 = 256 << 20;
@@ -150,6 +150,11 @@ impl<'a> Search<'a> {
     pub fn finish(self) -> Result<()> {
         Ok(self.writer.finish()?)
     }
+}
+
+/// Whether a made-up input has a right answer.
+pub(super) fn judges_any_input(invocation: &Invocation) -> bool {
+    invocation.expect.is_none() || GoodBuild::of(invocation).is_some()
 }
 
 fn length(case: &NamedCase) -> usize {

@@ -4,6 +4,8 @@
 
 mod choice;
 mod error;
+mod faithfulness;
+mod question;
 mod tracer;
 
 use std::ffi::OsString;
@@ -11,15 +13,16 @@ use std::time::Duration;
 
 use culprit_analyzer::describe_failure;
 use culprit_analyzer::trace::{Contrast, Explanation, LineValues, Question, Trace, Visit};
-use culprit_store::{FailureRule, Judgement, Outcome, Run, Selection, Store};
+use culprit_store::{FailureRule, Outcome, Selection, Store};
 
+pub(crate) use choice::{Stored, went_wrong};
 pub use error::Unanswered;
+pub(crate) use faithfulness::difference;
+pub(crate) use question::question_about;
+pub(crate) use tracer::Subject;
 
-use crate::execute::{Execution, Setup, expected_file};
+use crate::execute::{Execution, GoodBuild, Setup};
 use crate::suite::{Suite, Target};
-use crate::user_file::read_file;
-use choice::{Stored, went_wrong};
-use tracer::Subject;
 
 /// The most events that a trace keeps unless told otherwise. They take about 4.5 GiB to answer from.
 pub const DEFAULT_EVENTS: u64 = 1 << 27;
@@ -85,7 +88,10 @@ impl Inquiry {
         let mut answer = self.ask(&chosen, |trace, traced, warnings| {
             let question = match at {
                 Some((visit, expression)) => Question::Value { visit, expression },
-                None => question_about(&chosen, trace, traced, warnings)?,
+                None => {
+                    let Chosen { subject, plain, .. } = &chosen;
+                    question_about(subject, plain, trace, traced, &self.setup, warnings)?
+                }
             };
             Ok(trace.explain(&question, contrast.as_ref())?)
         })?;
@@ -117,10 +123,12 @@ impl Inquiry {
                 Suite::new(&Target { store: Some(store.path().into()), ..self.target.clone() })?;
             choice::from_suite(&suite, self.test.as_deref(), rule, &self.setup)?
         } else {
-            let subject = match self.run.as_ref().or(self.test.as_ref()) {
+            let mut subject = match self.run.as_ref().or(self.test.as_ref()) {
                 Some(name) => stored.named(name)?,
                 None => stored.leading(may_pass)?,
             };
+            subject.invocation =
+                GoodBuild::judging(&subject.invocation, self.target.oracle.as_deref());
             let plain = subject.run(&self.setup)?;
             (subject, plain)
         };
@@ -169,67 +177,4 @@ impl Inquiry {
             warnings,
         })
     }
-}
-
-/// What to ask of a run that went wrong.
-fn question_about(
-    chosen: &Chosen,
-    trace: &Trace,
-    traced: &Execution,
-    warnings: &mut Vec<String>,
-) -> Result<Question, Unanswered> {
-    let (Subject { invocation, case, .. }, run) = (&chosen.subject, &traced.record.run);
-    let ending = Question::Ending {
-        is_stack_overflow: run.crash.as_ref().is_some_and(|crash| crash.kind == "stack-overflow"),
-    };
-    // Twins have no lines, so the stack is the plain run's.
-    let plain = &chosen.plain.record.run;
-    if let Some(leak) = plain.crash.as_ref().filter(|_| plain.leaked()) {
-        let places = leak.stack.iter().filter_map(|frame| frame.location.as_ref());
-        return Ok(Question::Leak { lines: places.map(|it| it.line).collect() });
-    }
-    if run.crash.is_some()
-        || run.judgement != Some(Judgement::Rejected)
-        || invocation.ctest.is_some()
-    {
-        return Ok(ending);
-    }
-    let Some(folder) = &invocation.expect else {
-        warnings.push(
-            "An oracle does not say which byte is wrong, so this is the chain behind the run's end. \
-             Give --expect, or --at the line that prints it.".into(),
-        );
-        return Ok(ending);
-    };
-    if trace.output_bytes() != traced.stdout.len() as u64 {
-        warnings.push(
-            "Some of the output was printed by code that is not instrumented, so the wrong byte \
-             cannot be placed, and this is the chain behind the run's end. Ask --at the line that \
-             prints it."
-                .into(),
-        );
-        return Ok(ending);
-    }
-    let input = case.case.input.as_ref().and_then(|input| input.path.as_deref());
-    let expected = read_file(&expected_file(folder, &case.name, input)?)?;
-    let offset = expected.iter().zip(&traced.stdout).take_while(|(a, b)| a == b).count();
-    Ok(Question::Output { offset: offset as u64 })
-}
-
-/// How a traced run differs from the plain one, if it does.
-fn difference(plain: &Execution, traced: &Execution) -> Option<String> {
-    let kind = |run: &Run| (run.ending, run.crash.as_ref().map(|crash| crash.kind.clone()));
-    let ending = |run: &Run| describe_failure(&Run { judgement: None, ..run.clone() });
-    let (before, after) = (&plain.record.run, &traced.record.run);
-    let what = if kind(before) != kind(after) {
-        format!("ended with {}, and the plain run with {}", ending(after), ending(before))
-    } else if plain.stdout != traced.stdout && before.ending != culprit_store::Ending::Timeout {
-        "printed something other than the plain run".into()
-    } else {
-        return None;
-    };
-    Some(format!(
-        "The traced run {what}, so this may not be the same failure. The program depends on chance, \
-         addresses or undefined behaviour; remove the chance, or try another -O level or a sanitizer."
-    ))
 }

@@ -22,6 +22,7 @@ use crate::options::JudgedStore;
 #[command(after_help = "Examples:
   culprit run --inputs tests/ -- ./prog @@
   culprit run --inputs tests/ --expect expected/ -- ./prog
+  culprit run --inputs tests/ --good old/prog -- ./prog @@
   culprit run --cases cases.jsonl --fail-on exit -- ./prog
   culprit run --ctest build/")]
 pub struct Arguments {

@@ -51,6 +51,7 @@ fn activity(stage: Stage) -> &'static str {
     match stage {
         Stage::Running => "Running",
         Stage::Exploring => "Exploring",
+        Stage::Tracing => "Tracing",
         Stage::Forcing => "Forcing",
         _ => "Working",
     }

@@ -6,8 +6,9 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use anyhow::Context;
+use clap::builder::{OsStringValueParser, TypedValueParser};
 use culprit_runner::investigation::Settings;
-use culprit_runner::{Options, Pool, Setup, Shard, Stop, Suite, Target};
+use culprit_runner::{GoodBuild, Options, Pool, Setup, Shard, Stop, Suite, Target};
 use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
 
 use super::sandbox::SandboxOptions;
@@ -39,6 +40,12 @@ pub struct TargetOptions {
     /// Judge each run by `CMD INPUT_FILE STDOUT_FILE STATUS`: 0 passes, 125 excludes, others fail
     #[arg(long, value_name = "CMD")]
     pub oracle: Option<OsString>,
+
+    /// A build that behaves right, instrumented or not. It gets the same arguments and input, and a
+    /// run fails if its standard output or its ending differs
+    #[arg(long, value_name = "COMMAND", conflicts_with_all = ["oracle", "ctest"])]
+    #[arg(value_parser = OsStringValueParser::new().try_map(|it| GoodBuild::parse(&it)))]
+    pub good: Option<GoodBuild>,
 
     /// The folder to run the command in
     #[arg(long, value_name = "DIR")]
@@ -72,7 +79,10 @@ impl TargetOptions {
             cases: self.cases.clone(),
             ctest: self.ctest.clone(),
             expect: self.expect.clone(),
-            oracle: self.oracle.clone(),
+            oracle: match &self.good {
+                Some(good) => Some(good.as_oracle(self.cwd.as_deref())),
+                None => self.oracle.clone(),
+            },
             directory: self.cwd.clone(),
             timeout: self.timeout,
             shard: self.shard,

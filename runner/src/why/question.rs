@@ -1,0 +1,79 @@
+//! What to ask of a run that went wrong.
+
+use culprit_analyzer::trace::{Question, Trace};
+use culprit_store::{Ending, Judgement, Modules};
+
+use super::error::Unanswered;
+use super::tracer::Subject;
+use crate::execute::{Execution, Executor, GoodBuild, Setup, expected_file};
+use crate::user_file::read_file;
+
+/// The question for any kind of failure. `plain` is the subject's untraced run, and `traced` the one
+/// that made the `trace`. Where only a poorer question can be asked, `warnings` says why.
+pub fn question_about(
+    subject: &Subject,
+    plain: &Execution,
+    trace: &Trace,
+    traced: &Execution,
+    setup: &Setup,
+    warnings: &mut Vec<String>,
+) -> Result<Question, Unanswered> {
+    let (plain, run) = (&plain.record.run, &traced.record.run);
+    let ending = Question::Ending {
+        is_stack_overflow: run.crash.as_ref().is_some_and(|crash| crash.kind == "stack-overflow"),
+    };
+    // Twins have no lines, so the stack is the plain run's.
+    if let Some(leak) = plain.crash.as_ref().filter(|_| plain.leaked()) {
+        let places = leak.stack.iter().filter_map(|frame| frame.location.as_ref());
+        return Ok(Question::Leak { lines: places.map(|it| it.line).collect() });
+    }
+    if run.crash.is_some()
+        || plain.ending == Ending::Timeout
+        || run.judgement != Some(Judgement::Rejected)
+        || subject.invocation.ctest.is_some()
+    {
+        return Ok(ending);
+    }
+    let Some(expected) = right_output(subject, traced, setup)? else {
+        warnings.push(
+            "An oracle does not say which byte is wrong, so this is the chain behind the run's end. \
+             Give --expect or --good, or --at the line that prints it."
+                .into(),
+        );
+        return Ok(ending);
+    };
+    if expected == traced.stdout {
+        return Ok(ending);
+    }
+    if trace.output_bytes() != traced.stdout.len() as u64 {
+        warnings.push(
+            "Some of the output was printed by code that is not instrumented, so the wrong byte \
+             cannot be placed, and this is the chain behind the run's end. Ask --at the line that \
+             prints it."
+                .into(),
+        );
+        return Ok(ending);
+    }
+    let offset = expected.iter().zip(&traced.stdout).take_while(|(a, b)| a == b).count();
+    Ok(Question::Output { offset: offset as u64 })
+}
+
+/// What the subject should have printed, if that is known.
+fn right_output(
+    subject: &Subject,
+    traced: &Execution,
+    setup: &Setup,
+) -> crate::Result<Option<Vec<u8>>> {
+    let Subject { invocation, case, .. } = subject;
+    if let Some(folder) = invocation.expect.as_ref().filter(|_| !subject.is_made_up) {
+        let input = case.case.input.as_ref().and_then(|input| input.path.as_deref());
+        return read_file(&expected_file(folder, &case.name, input)?).map(Some);
+    }
+    if GoodBuild::of(invocation).is_none() {
+        return Ok(None);
+    }
+    let mut setup = setup.clone();
+    setup.options.scratch = subject.is_made_up;
+    Executor::with_setup(invocation, Modules::new(), &setup)?
+        .good_output(&case.job(), &traced.stdout)
+}
