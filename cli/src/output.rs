@@ -5,17 +5,28 @@ use std::io::{self, ErrorKind, Write};
 use std::os::fd::AsFd;
 use std::os::unix::fs::MetadataExt;
 use std::path::PathBuf;
+use std::process::ExitCode;
 
 use anstream::{AutoStream, ColorChoice};
 use anyhow::Context as _;
-use culprit_analyzer::report::{Report, SourceVersion};
-use culprit_report::{Context, Remap, Sources, printable};
+use culprit_analyzer::report::{Findings, SourceVersion};
+use culprit_report::{Context, Length, Remap, Sources, printable};
+
+const RUNS_FAIL: u8 = 3;
 
 #[derive(clap::Args)]
 pub struct Output {
     /// The form of the report
     #[arg(long, value_enum, default_value_t = Format::Text)]
     pub format: Format,
+
+    /// Print the long text: the whole chain, every input, the counts, the reading list and the ranking
+    #[arg(long)]
+    all: bool,
+
+    /// Exit with 3 if any run fails, and with 0 and an empty report if none does
+    #[arg(long)]
+    pub exit_code: bool,
 
     /// The folder to which SARIF's paths are relative [default: the sources' Git repository]
     #[arg(long, value_name = "DIR")]
@@ -45,22 +56,35 @@ pub enum Format {
 }
 
 impl Output {
-    /// Prints the report, and its warnings to standard error.
-    pub fn print(&self, report: &Report) -> anyhow::Result<()> {
+    /// Prints the report, and its warnings to standard error. `about_predicates` says that the user
+    /// has asked for what only the long text holds.
+    pub fn print(&self, findings: &Findings, about_predicates: bool) -> anyhow::Result<ExitCode> {
+        let report = &findings.report;
         let context = self.presentation.context(&report.files)?;
+        let length = if self.all || about_predicates { Length::Long } else { Length::Short };
         let rendered = match self.format {
-            Format::Text => {
-                culprit_report::text(report, &context, self.presentation.wants_colour())
+            Format::Text => culprit_report::findings_text(
+                findings,
+                &context,
+                length,
+                self.presentation.wants_colour(),
+            ),
+            Format::Json => culprit_report::findings_json(findings, &context),
+            Format::Html => culprit_report::findings_html(findings, &context),
+            Format::Sarif => {
+                culprit_report::findings_sarif(findings, &context, self.source_root.as_deref())
             }
-            Format::Json => culprit_report::json(report, &context),
-            Format::Html => culprit_report::html(report, &context),
-            Format::Sarif => culprit_report::sarif(report, &context, self.source_root.as_deref()),
         };
-        deliver(&rendered, &report.warnings, self.format == Format::Text)
+        deliver(&rendered, &report.warnings, self.format == Format::Text)?;
+        Ok(if self.exit_code && report.runs.failing > 0 {
+            RUNS_FAIL.into()
+        } else {
+            ExitCode::SUCCESS
+        })
     }
 }
 
-/// Text opens with the warnings, and once in one place is enough.
+/// Text holds the warnings, and once in one place is enough.
 pub fn deliver(rendered: &str, warnings: &[String], is_text: bool) -> anyhow::Result<()> {
     if !is_text || identity(io::stdout()) != identity(io::stderr()) {
         for warning in warnings {

@@ -57,13 +57,17 @@ impl Breakpoint {
         let is_exact = stop.is_some();
         let Stop { line, condition } =
             stop.unwrap_or(Stop { line: location.line, condition: None });
-        // gdb matches a file by the end of its path.
-        let file = location.file.trim_start_matches("../");
-        let is_plain = file.chars().all(|c| c.is_alphanumeric() || "/._-".contains(c));
-        let place = if is_plain { format!("{file}:{line}") } else { format!("\"{file}\":{line}") };
         let condition = condition.map_or(String::new(), |condition| format!(" if {condition}"));
-        Self { instruction: format!("break {place}{condition}"), is_exact }
+        Self { instruction: at(&location.file, line) + &condition, is_exact }
     }
+}
+
+/// `break FILE:LINE`.
+pub fn at(file: &str, line: u32) -> String {
+    // gdb matches a file by the end of its path.
+    let file = file.trim_start_matches("../");
+    let is_plain = file.chars().all(|c| c.is_alphanumeric() || "/._-".contains(c));
+    if is_plain { format!("break {file}:{line}") } else { format!("break \"{file}\":{line}") }
 }
 
 impl<'a> Code<'a> {
@@ -76,6 +80,7 @@ impl<'a> Code<'a> {
     fn stop(&self, predicate: &str, role: Role) -> Option<Stop> {
         let stored = self.stored_result(predicate);
         let condition = stored.clone().or_else(|| for_gdb(predicate));
+        let condition = condition.filter(|condition| !self.is_guarded_access(condition));
         let is_settled = stored.is_none()
             && role != Role::Assignment
             && !self.assigns_operand_before_testing(predicate);
@@ -93,8 +98,17 @@ impl<'a> Code<'a> {
             }
             Some(header) => self.stop_past(header, predicate, role, condition),
             None if is_settled => Some(Stop { line: self.line, condition: Some(condition?) }),
+            None if matches!(role, Role::Dereference | Role::Index | Role::Divisor) => None,
             None => self.stop_after(self.site.start, condition?),
         }
+    }
+
+    /// Whether the condition reads memory that an earlier operand vouches for, as in `p && p->x`.
+    /// gdb would read it at every visit, and stop with an error.
+    fn is_guarded_access(&self, condition: &str) -> bool {
+        let reads =
+            tokens::split(condition.as_bytes()).iter().any(|it| it.is_any(&["->", "[", "*"]));
+        reads && self.tokens[..self.site.start].iter().any(|token| token.is_any(&["&&", "||", "?"]))
     }
 
     /// The brackets after `if`, `while` or `for`, if the site is between them.
@@ -136,8 +150,9 @@ impl<'a> Code<'a> {
     /// Stops on the line after the statement or block that holds token `index`.
     fn stop_after(&self, index: usize, condition: String) -> Option<Stop> {
         let end = self.statement_end(index)?;
-        let line = self.line_of(end + 1)?.max(self.line_of(end)? + 1);
-        Some(Stop { line, condition: Some(condition) })
+        let line = self.line_of(end + 1)?;
+        // What else is on this line may crash first, or leave the variables' scope.
+        (line > self.line_of(end)?).then_some(Stop { line, condition: Some(condition) })
     }
 
     fn statement_end(&self, index: usize) -> Option<usize> {
@@ -192,13 +207,20 @@ fn is_operand(token: &Token, predicate: &str) -> bool {
     token.is_word() && operands.iter().any(|operand| operand.text == token.text)
 }
 
-/// The predicate as gdb reads it, unless evaluating it would call or change something.
+/// The predicate as gdb reads it, unless evaluating it would call or change something. `errno` is a
+/// call in disguise, and a fraction has lost the suffix that says how to round it.
 fn for_gdb(predicate: &str) -> Option<String> {
     let tokens = tokens::split(predicate.as_bytes());
     let acts =
         |token: &Token| token.assigns() || token.is_keyword() || token.is_any(&["++", "--", "..."]);
     let calls = |pair: &[Token]| pair[0].is_word() && !pair[0].is("sizeof") && pair[1].is("(");
-    if tokens.iter().any(acts) || tokens.windows(2).any(calls) {
+    let is_fraction = |three: &[Token]| {
+        three[0].text[0].is_ascii_digit() && three[1].is(".") && !three[2].is("0")
+    };
+    if tokens.iter().any(|token| acts(token) || token.is("errno"))
+        || tokens.windows(2).any(calls)
+        || tokens.windows(3).any(is_fraction)
+    {
         return None;
     }
     let mut condition = predicate.to_owned();
@@ -264,6 +286,12 @@ mod tests {
             ("if (get(f) @< 0) {\n f();\n}", "get(...) < 0", Condition, "2"),
             ("if (!@get(f))\n f();\ng();", "get(...) != 0", Condition, "inexact"),
             ("if (a || get(f) @< 0)\n f();", "get(...) < 0", Condition, "inexact"),
+            ("if (errno @== ENOENT)\n f();", "errno == 2", Condition, "2"),
+            ("if (x @== 0.1f)\n f();", "x == 0.1", Condition, "2"),
+            ("if (p && p->n @> 3)\n f();", "p->n > 3", Condition, "2"),
+            ("if (!p || p->n @> 3)\n f();", "p->n > 3", Condition, "inexact"),
+            ("q = pick(k); @*q = 1;\nf();", "q == NULL", Dereference, "inexact"),
+            ("n @= k; f(n);\ng();", "n >= 3", Assignment, "inexact"),
         ] {
             assert_eq!(stop(code, predicate, role), expected, "{code}");
         }

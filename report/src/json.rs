@@ -2,19 +2,30 @@
 
 use std::path::Path;
 
-use culprit_analyzer::report::{Bug, Confidence, RankedPredicate, Report, Suspect, Trial, Verdict};
+use culprit_analyzer::report::{
+    Confidence, Findings, Help, OtherCases, RankedPredicate, Report, Specimen, Suspect, Trial,
+    TriedChange, Verdict,
+};
+use culprit_analyzer::trace::Step;
 use culprit_format::sites::PredicateId;
 use culprit_store::Location;
 use serde_json::{Value, json};
 
+use crate::answer::Answer;
 use crate::breakpoint::Breakpoint;
 use crate::context::Context;
-use crate::{shell, story};
+use crate::debugger::debugging;
+use crate::{diff, shell, story};
 
 pub const VERSION: u32 = 1;
 
+/// Of a report that knows no chain.
 pub fn json(report: &Report, context: &Context) -> String {
-    let runs = report.runs;
+    findings_json(&report.clone().into(), context)
+}
+
+pub fn findings_json(findings: &Findings, context: &Context) -> String {
+    let (report, runs) = (&findings.report, findings.report.runs);
     let document = json!({
         "version": VERSION,
         "metric": report.metric,
@@ -26,7 +37,8 @@ pub fn json(report: &Report, context: &Context) -> String {
             "excluded": runs.excluded,
         },
         "predicates": list(&report.predicates, predicate),
-        "bugs": list(&report.bugs, |each| bug(each, report, context)),
+        "bugs": Answer::all(findings).map(|answer| bug(&answer, context)).collect::<Value>(),
+        "other_inputs": other_inputs(&findings.other_cases),
         "lines": list(&report.lines, line),
         "neighbours": report.neighbours.as_ref().map(|neighbours| json!({
             "smallest_failing": neighbours.smallest_failing.to_string_lossy(),
@@ -101,7 +113,8 @@ fn finite(score: f64) -> f64 {
     score.clamp(f64::MIN, f64::MAX)
 }
 
-fn bug(bug: &Bug, report: &Report, context: &Context) -> Value {
+fn bug(answer: &Answer, context: &Context) -> Value {
+    let Answer { report, bug, account, .. } = *answer;
     let leading = bug.predicates.first().and_then(|id| story::find(report, *id));
     let breakpoint = leading.map(|leading| {
         Breakpoint::new(leading, context.sources.text(&leading.location.file)).instruction
@@ -129,10 +142,76 @@ fn bug(bug: &Bug, report: &Report, context: &Context) -> Value {
         "dismissed": list(&bug.dismissed, id),
         "reproduce": reproduction.map(|each| shell::reproduce(each, &context.directory).join(" ")),
         "breakpoint": breakpoint,
+        "probability": account.probability,
+        "lines": list(&account.lines, line),
+        "summary": account.summary,
+        "steps": list(&account.steps, step),
+        "traced": account.specimens.traced.as_ref().map(specimen),
+        "inputs": account.inputs,
+        "smallest_failing": account.specimens.smallest.as_ref().map(specimen),
+        "nearest_passing": account.specimens.nearest_passing.as_ref().map(specimen),
+        "experiment": account.experiment.as_ref().map(|tried| experiment(tried, context)),
+        "would_help": list(&account.helps, help),
+        "debug": debugging(answer, context).map(|it| it.command.join(" ")),
+    })
+}
+
+fn specimen(specimen: &Specimen) -> Value {
+    json!({
+        "name": specimen.name,
+        "made_up": specimen.is_made_up,
+        "file": specimen.path.as_deref().map(Path::to_string_lossy),
+        "args": list(&specimen.arguments, |word| word.to_string_lossy().into()),
+    })
+}
+
+fn experiment(tried: &TriedChange, context: &Context) -> Value {
+    let (before, after) = diff::before_and_after(tried, &context.sources).unzip();
+    let fields = json!({
+        "change": tried.change,
+        "before": before,
+        "after": after,
+        "forcing": forcing(&tried.trial),
+        "doubts": tried.doubts,
+    });
+    at(&tried.location, fields)
+}
+
+fn help(help: &Help) -> Value {
+    json!(match help {
+        Help::Sanitizer => "sanitizer",
+        Help::GoodBuild => "good_build",
+        Help::Exploring => "explore",
+        Help::Experiments => "confirm",
+        Help::Budget => "budget",
+        Help::PassingInputs => "passing_inputs",
+    })
+}
+
+fn other_inputs(others: &OtherCases) -> Value {
+    json!({
+        "passing": others.passing,
+        "passing_count": others.passing_count,
+        "excluded": list(&others.excluded, |(name, reason)| json!({"name": name, "reason": reason})),
+        "not_run": others.not_run,
+        "unassigned": others.unassigned,
     })
 }
 
 fn line(suspect: &Suspect) -> Value {
     let Suspect { location, suspicion, bug, reason } = suspect;
     at(location, json!({"suspicion": suspicion, "bug": bug, "reason": reason}))
+}
+
+pub fn step(step: &Step) -> Value {
+    let fields = json!({
+        "visit": step.visit,
+        "text": step.text,
+        "value": step.value,
+        "via": step.via.name(),
+        "feeds": step.feeds,
+        "deed": step.deed,
+        "folded": step.folded,
+    });
+    at(&step.location, fields)
 }

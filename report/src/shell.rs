@@ -1,10 +1,11 @@
 //! Commands that can be pasted into a shell, whatever their words hold.
 
-use std::ffi::OsStr;
+use std::ffi::{OsStr, OsString};
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 
 use culprit_analyzer::report::Reproduction;
+use textwrap::core::display_width;
 
 use crate::escape::is_active;
 
@@ -19,20 +20,48 @@ pub fn reproduce(reproduction: &Reproduction, here: &Path) -> Command {
     command
 }
 
-/// The same command in gdb, which first obeys `instruction`.
-pub fn debug(reproduction: &Reproduction, here: &Path, instruction: &str) -> Command {
-    let mut command = setting(reproduction, here);
+/// The same command in gdb, with instructions to obey before it starts and after.
+pub fn debug(
+    reproduction: &Reproduction,
+    here: &Path,
+    before: &[String],
+    after: Option<&str>,
+) -> Command {
     let words = words(reproduction);
-    command.push(format!("gdb -ex {}", quote(instruction)));
-    match (redirection(reproduction), words.split_first()) {
+    let (run, program) = match (redirection(reproduction), words.split_first()) {
         // `run < FILE` forgets the arguments given with `--args`.
         (Some(input), Some((program, arguments))) => {
-            let run = [&["run".into()], arguments, &[input]].concat().join(" ");
-            command.extend([format!("-ex {}", quote(run)), program.clone()]);
+            ([&["run".into()], arguments, &[input]].concat().join(" "), vec![program.clone()])
         }
-        _ => command.extend([&["-ex run".into(), "--args".into()], &words[..]].concat()),
+        _ => ("run".into(), [&["--args".into()], &words[..]].concat()),
+    };
+    let instructions = before.iter().map(String::as_str).chain([run.as_str()]).chain(after);
+    let mut options: Command = instructions.map(|it| format!("-ex {}", quote(it))).collect();
+    options[0].insert_str(0, "gdb ");
+    [setting(reproduction, here), options, program].concat()
+}
+
+/// Breaks a command between its pieces, with backslashes.
+pub fn broken(pieces: &[String], width: usize) -> Vec<String> {
+    let room = width.saturating_sub(" \\".len());
+    let mut lines: Vec<String> = Vec::new();
+    for piece in pieces {
+        match lines.last_mut() {
+            Some(line) if display_width(line) + 1 + display_width(piece) <= room => {
+                *line += &format!(" {piece}");
+            }
+            Some(line) => {
+                *line += " \\";
+                lines.push(format!("  {piece}"));
+            }
+            None => lines.push(piece.clone()),
+        }
     }
-    command
+    lines
+}
+
+pub fn joined(words: &[OsString]) -> String {
+    words.iter().map(quote).collect::<Vec<_>>().join(" ")
 }
 
 fn setting(reproduction: &Reproduction, here: &Path) -> Command {

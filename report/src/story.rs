@@ -1,23 +1,22 @@
-//! What there is to tell about each bug, before any format lays it out.
+//! What the counts and the stack show of each bug, before any format lays it out.
 
 use std::collections::HashSet;
 use std::path::Path;
 
-use culprit_analyzer::report::{Bug, Confidence, RankedPredicate, Report, Verdict};
+use culprit_analyzer::report::{Account, Bug, Confidence, RankedPredicate, Report, Verdict};
 use culprit_format::sites::PredicateId;
-use culprit_store::{Frame, Location};
+use culprit_store::Location;
 
-use crate::breakpoint::Breakpoint;
 use crate::context::Context;
 use crate::shell;
 use crate::span::Extent;
+use crate::specimen::nearby;
 use crate::wording::{self, count, mention, place, some_of};
 
 const ORIGINS_SHOWN: usize = 3;
 /// More would push the condition off the first screen.
 const ORIGINS_QUOTED: usize = 2;
 const DISMISSED_SHOWN: usize = 4;
-const CALLERS_SHOWN: usize = 3;
 
 pub struct Story<'a> {
     /// "SIGSEGV in `emit`, 100 failing runs".
@@ -73,25 +72,21 @@ pub fn ranking(report: &Report) -> Vec<&RankedPredicate> {
     report.predicates.iter().filter(|predicate| !is_folded(predicate)).collect()
 }
 
-/// The bugs that were asked about, and those that exploration came upon.
-pub fn divide(report: &Report) -> (Vec<&Bug>, Vec<&Bug>) {
-    report.bugs.iter().partition(|bug| !bug.incidental)
-}
-
-/// An incidental bug, in one sentence.
-pub fn aside(bug: &Bug) -> String {
-    let crash = bug.crash.as_ref().and_then(|crash| trace(&crash.stack));
+/// A bug that only made-up inputs show, in one sentence.
+pub fn aside(bug: &Bug, here: &Path) -> String {
+    let crash = bug.crash.as_ref().and_then(|crash| wording::trace(&crash.stack));
     let trace = crash.map_or(String::new(), |trace| format!(" {trace}"));
-    format!("{}{trace}, on `{}`.", bug.example.failure, bug.example.name)
+    format!("{}{trace}, on `{}`.", bug.example.failure, nearby(bug.example.name.as_ref(), here))
 }
 
 /// The inputs on either side of the failure, each with its description.
 pub fn neighbours(report: &Report, context: &Context) -> Vec<(&'static str, String)> {
     let Some(neighbours) = &report.neighbours else { return Vec::new() };
-    let show =
-        |path: &Path| path.strip_prefix(&context.directory).unwrap_or(path).display().to_string();
-    let passing =
-        neighbours.nearest_passing.iter().map(|path| ("Nearest passing input", show(path)));
+    let show = |path: &Path| nearby(path, &context.directory);
+    let passing = neighbours
+        .nearest_passing
+        .iter()
+        .map(|path| ("Nearest passing input (made up)", show(path)));
     [("Smallest failing input", show(&neighbours.smallest_failing))]
         .into_iter()
         .chain(passing)
@@ -115,7 +110,7 @@ impl<'a> Mark<'a> {
 }
 
 impl<'a> Story<'a> {
-    pub fn new(report: &'a Report, bug: &'a Bug, context: &Context) -> Self {
+    pub fn new(report: &'a Report, bug: &'a Bug, account: &Account, context: &Context) -> Self {
         let leading = bug.predicates.first().and_then(|id| find(report, *id));
         let crash = bug.crash.as_ref().and_then(|crash| crash.location());
         let within = crash.map_or(String::new(), |crash| format!(" in `{}`", crash.function));
@@ -143,7 +138,7 @@ impl<'a> Story<'a> {
         bug.repairs.iter().for_each(|repair| story.tell("repair", wording::repair(repair)));
         story.tell_crash(bug);
         story.tell_dismissed(report, bug);
-        story.tell_commands(bug, context);
+        story.tell_reproduction(bug, account, context);
         story
     }
 
@@ -160,11 +155,6 @@ impl<'a> Story<'a> {
             self.tell("evidence", "The evidence is weak: take it as a lead, not an answer.".into());
         }
         self.tell("experiment", wording::forcing(&leading.verdict));
-        if matches!(leading.verdict, Verdict::Cause(_)) {
-            // docs/reference/figures.md has the measurement.
-            let caveat = "About one time in three the mistake itself is in another function.";
-            self.tell("experiment", caveat.into());
-        }
         for origin in bug.origins.iter().take(ORIGINS_SHOWN) {
             self.tell("origin", format!("At {}, {}.", place(&origin.location), origin.event));
         }
@@ -172,16 +162,7 @@ impl<'a> Story<'a> {
 
     fn tell_crash(&mut self, bug: &Bug) {
         let Some(crash) = &bug.crash else { return };
-        let address = if crash.null_address { " on a null pointer" } else { "" };
-        match trace(&crash.stack) {
-            Some(trace) => self.tell("crash", format!("{}{address} {trace}.", crash.kind)),
-            None => self.tell("crash", format!("{}{address}, at no known line.", crash.kind)),
-        }
-        for (event, frames) in [("freed", &crash.freed), ("allocated", &crash.allocated)] {
-            if let Some(trace) = trace(frames) {
-                self.tell("crash", format!("The memory was {event} {trace}."));
-            }
-        }
+        wording::crash(crash).into_iter().for_each(|sentence| self.tell("crash", sentence));
         let elsewhere = |(location, runs): &(Location, u64)| {
             format!("{} ({})", place(location), count(*runs, "run"))
         };
@@ -208,29 +189,13 @@ impl<'a> Story<'a> {
         }
     }
 
-    fn tell_commands(&mut self, bug: &Bug, context: &Context) {
-        let reproduction = bug.example.reproduction.as_ref();
-        match reproduction {
-            Some(reproduction) => {
-                let body = Body::Command(shell::reproduce(reproduction, &context.directory));
-                self.facts.push(Fact { topic: "reproduce", body });
-            }
-            None => self.tell("example", format!("The run named `{}`.", bug.example.name)),
+    /// On the user's own input, where one is known.
+    fn tell_reproduction(&mut self, bug: &Bug, account: &Account, context: &Context) {
+        let own = account.specimens.own.as_ref().and_then(|own| own.reproduction.as_ref());
+        if let Some(reproduction) = own.or(bug.example.reproduction.as_ref()) {
+            let body = Body::Command(shell::reproduce(reproduction, &context.directory));
+            self.facts.push(Fact { topic: "reproduce", body });
         }
-        let Some(leading) = self.leading else { return };
-        let Breakpoint { instruction, is_exact } =
-            Breakpoint::new(leading, context.sources.text(&leading.location.file));
-        let command = match reproduction {
-            Some(reproduction) => shell::debug(reproduction, &context.directory, &instruction),
-            None => vec![format!("(gdb) {instruction}")],
-        };
-        let caveat = if is_exact {
-            "In a build with `-g -O0`, this stops where the condition holds:"
-        } else {
-            "gdb cannot test this condition itself, so this stops at each visit:"
-        };
-        self.tell("debug", caveat.into());
-        self.facts.push(Fact { topic: "debug", body: Body::Command(command) });
     }
 }
 
@@ -269,16 +234,4 @@ fn marks<'a>(bug: &'a Bug, leading: Option<&'a RankedPredicate>) -> Vec<Mark<'a>
         }
     }
     marks
-}
-
-/// "at a.c:3 in `f`, from `g`, `main`".
-fn trace(frames: &[Frame]) -> Option<String> {
-    let mut locations = frames.iter().filter_map(|frame| frame.location.as_ref());
-    let top = locations.next()?;
-    let mut callers: Vec<_> = locations.map(|caller| format!("`{}`", caller.function)).collect();
-    callers.dedup();
-    callers.truncate(CALLERS_SHOWN);
-    let from =
-        if callers.is_empty() { String::new() } else { format!(", from {}", callers.join(", ")) };
-    Some(format!("at {} in `{}`{from}", place(top), top.function))
 }

@@ -1,9 +1,9 @@
 //! The run that an answer from a trace is about, and those answers as JSON.
 
-use culprit_analyzer::trace::{Explanation, LineValues, Step};
+use culprit_analyzer::trace::{Explanation, LineValues};
 use serde_json::{Value, json};
 
-use crate::json::{VERSION, at, list, place};
+use crate::json::{VERSION, at, list, place, step};
 
 #[derive(Clone, Copy, Debug, Default)]
 #[non_exhaustive]
@@ -53,17 +53,4 @@ fn document(run: &Traced, mut fields: Value) -> String {
         "faithful": run.is_faithful,
     });
     format!("{fields:#}\n")
-}
-
-fn step(step: &Step) -> Value {
-    let fields = json!({
-        "visit": step.visit,
-        "text": step.text,
-        "value": step.value,
-        "via": step.via.name(),
-        "feeds": step.feeds,
-        "deed": step.deed,
-        "folded": step.folded,
-    });
-    at(&step.location, fields)
 }

@@ -1,7 +1,10 @@
 //! The phrases and sentences that every format shares. Code is set between backquotes.
 
 use culprit_analyzer::report::{Counts, FoundRepair, RankedPredicate, RunCounts, Trial, Verdict};
-use culprit_store::Location;
+use culprit_analyzer::trace::Via;
+use culprit_store::{Crash, Frame, Location};
+
+const CALLERS_SHOWN: usize = 3;
 
 pub fn count(number: u64, noun: &str) -> String {
     format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
@@ -17,6 +20,13 @@ pub fn some_of(items: &[impl AsRef<str>], most: usize) -> String {
         Some((last, others @ [_, ..])) => format!("{} and {last}", others.join(", ")),
         _ => names.concat(),
     }
+}
+
+/// A clause with a capital and a full stop.
+pub fn sentence(clause: &str) -> String {
+    let mut characters = clause.chars();
+    let first = characters.next().map(|first| first.to_ascii_uppercase());
+    first.into_iter().chain(characters).chain(['.']).collect()
 }
 
 pub fn place(location: &Location) -> String {
@@ -110,5 +120,39 @@ fn effect(trial: &Trial) -> String {
     match passing_tried {
         0 => cured,
         _ => format!("{cured} and changed {passing_changed} of {passing_tried} passing"),
+    }
+}
+
+/// Sentences on where it crashed, and where its memory was freed and allocated.
+pub fn crash(crash: &Crash) -> Vec<String> {
+    let address = if crash.null_address { " on a null pointer" } else { "" };
+    let place =
+        trace(&crash.stack).map_or(", at no known line".into(), |trace| format!(" {trace}"));
+    let memory = [("freed", &crash.freed), ("allocated", &crash.allocated)].into_iter();
+    let memory = memory
+        .filter_map(|(event, frames)| Some(format!("The memory was {event} {}.", trace(frames)?)));
+    [format!("{}{address}{place}.", crash.kind)].into_iter().chain(memory).collect()
+}
+
+/// "at a.c:3 in `f`, from `g`, `main`".
+pub fn trace(frames: &[Frame]) -> Option<String> {
+    let mut locations = frames.iter().filter_map(|frame| frame.location.as_ref());
+    let top = locations.next()?;
+    let mut callers: Vec<_> = locations.map(|caller| format!("`{}`", caller.function)).collect();
+    callers.dedup();
+    callers.truncate(CALLERS_SHOWN);
+    let from =
+        if callers.is_empty() { String::new() } else { format!(", from {}", callers.join(", ")) };
+    Some(format!("at {} in `{}`{from}", place(top), top.function))
+}
+
+/// How a step bears on another, as a verb that takes that step.
+pub fn bearing(via: Via) -> &'static str {
+    match via {
+        Via::Address => "is an address or size in",
+        Via::Condition => "leads to",
+        Via::Skipped => "leaves an old value for",
+        Via::Freed => "frees the memory of",
+        _ => "flows into",
     }
 }

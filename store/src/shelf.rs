@@ -22,6 +22,7 @@ pub const VERDICTS: Shelf =
 pub const SIGNS: Shelf = Shelf { folder: "verdicts", extension: "signs", magic: *b"CULPSIGN" };
 pub const CONDITIONS: Shelf =
     Shelf { folder: "notes", extension: "conditions", magic: *b"CULPCOND" };
+pub const LAUNCHES: Shelf = Shelf { folder: "notes", extension: "launches", magic: *b"CULPLNCH" };
 pub const NOTES: Shelf = Shelf { folder: "notes", extension: "notes", magic: *b"CULPNOTE" };
 
 impl Shelf {

@@ -7,9 +7,10 @@ use std::time::SystemTime;
 use culprit_format::names::{DUMPS_FOLDER, MODULES_FOLDER};
 use xxhash_rust::xxh3::xxh3_64;
 
+use crate::launch::Launch;
 use crate::notes::Period;
 use crate::pack::section;
-use crate::shelf::{CONDITIONS, INVOCATIONS, NOTES, SIGNS, VERDICTS};
+use crate::shelf::{CONDITIONS, INVOCATIONS, LAUNCHES, NOTES, SIGNS, VERDICTS};
 use crate::signs::Question;
 use crate::skipped::Skipped;
 use crate::wire::{Magic, Reader, put_value};
@@ -109,6 +110,19 @@ impl Store {
         NOTES.add(&self.path, &section::compress(&bytes))
     }
 
+    /// Oldest first. One that cannot be read is left out, since only a debugger's command needs it.
+    pub fn launches(&self) -> Result<Vec<Launch>> {
+        let files = LAUNCHES.read::<Vec<Launch>>(&self.path, &mut Skipped::default())?;
+        Ok(files.into_iter().flat_map(|(_, launches)| launches).collect())
+    }
+
+    pub(crate) fn add_launches(&self, launches: &[Launch]) -> Result<()> {
+        if launches.is_empty() {
+            return Ok(());
+        }
+        LAUNCHES.add(&self.path, &launches)
+    }
+
     /// Puts an input in a file of its own, named after `name`, and returns its absolute path.
     pub fn save_input(&self, name: &str, contents: &[u8]) -> Result<PathBuf> {
         let plain = |c: char| if c.is_ascii_alphanumeric() || c == '.' { c } else { '-' };
@@ -180,6 +194,7 @@ impl Store {
         VERDICTS.copy::<Vec<StoredVerdict>>(&from.path, &self.path, skipped)?;
         SIGNS.copy::<Vec<StoredSigns>>(&from.path, &self.path, skipped)?;
         CONDITIONS.copy::<Period>(&from.path, &self.path, skipped)?;
+        LAUNCHES.copy::<Vec<Launch>>(&from.path, &self.path, skipped)?;
         NOTES.copy::<Vec<u8>>(&from.path, &self.path, skipped)
     }
 }

@@ -7,6 +7,7 @@ use std::time::SystemTime;
 
 use crate::builder::{BatchBuilder, MAX_BATCH_RUNS};
 use crate::journal::{self, Journal};
+use crate::launch::Launch;
 use crate::pack::PackWriter;
 use crate::{
     Conditions, Input, Invocation, InvocationId, ModuleId, Modules, Note, Record, Result, RunId,
@@ -55,6 +56,10 @@ impl Writer {
         since: SystemTime,
     ) -> Result<()> {
         self.store.add_conditions(invocation, conditions, since)
+    }
+
+    pub fn add_launches(&self, launches: &[Launch]) -> Result<()> {
+        self.store.add_launches(launches)
     }
 
     /// Notes are written some thousands at a time, and the last by [`Writer::finish`].

@@ -8,6 +8,7 @@ use crate::bugs::by_cause;
 use crate::program::catalog::{Catalog, File};
 use crate::program::source_version::SourceVersion;
 use crate::report::findings::Findings;
+use crate::report::particulars;
 use crate::report::predicate_table;
 use crate::report::reading_list;
 use crate::report::story;
@@ -38,7 +39,7 @@ pub fn find(snapshot: &Snapshot, request: &Request) -> Result<Findings> {
         .chain(&options.include)
         .copied()
         .collect();
-    Ok(Findings::from(Report {
+    let mut findings = Findings::from(Report {
         metric: options.metric.name(),
         warnings: [snapshot.warnings().to_vec(), warnings::about(&counted.endings, &ranked_bugs)]
             .concat(),
@@ -52,7 +53,9 @@ pub fn find(snapshot: &Snapshot, request: &Request) -> Result<Findings> {
         files: source_versions(&counted.catalog, &bugs),
         bugs,
         neighbours: None,
-    }))
+    });
+    particulars::add(&mut findings, &ranked_bugs, snapshot)?;
+    Ok(findings)
 }
 
 /// Every pooled file, and again under any other path by which a crash knows it.

@@ -1,17 +1,22 @@
 //! The analyzer's answer: one value from which every format is rendered.
 
 pub(crate) mod assemble;
+mod cases;
 mod findings;
+mod helps;
+mod particulars;
 mod phrases;
 mod predicate_table;
 mod reading_list;
 mod reproduction;
+mod specimens;
 mod story;
+mod tried_change;
 mod value;
 mod warnings;
 
 pub use culprit_store::Trial;
-pub use findings::{Account, Findings};
+pub use findings::{Account, Edit, Findings, Help, OtherCases, Specimen, Specimens, TriedChange};
 pub use value::{
     Bug, Counts, Example, FoundRepair, Neighbours, RankedPredicate, Report, Reproduction, Suspect,
     ValueBin, ValueOrigin, ValueSpread,

@@ -40,7 +40,7 @@ pub fn reproduction(run: &Run, snapshot: &Snapshot) -> Option<Reproduction> {
 }
 
 /// The user's own file if it is still there, or else a copy made from the store.
-fn file_with(input: &Input, snapshot: &Snapshot) -> Option<PathBuf> {
+pub fn file_with(input: &Input, snapshot: &Snapshot) -> Option<PathBuf> {
     let is_intact = |path: &&PathBuf| path.metadata().is_ok_and(|file| file.len() == input.length);
     let copy = || {
         let name = input.path.as_deref().unwrap_or("input".as_ref()).to_string_lossy();

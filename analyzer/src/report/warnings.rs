@@ -21,9 +21,11 @@ pub fn about(endings: &Endings, ranked_bugs: &[RankedBug]) -> Vec<String> {
         };
         warnings.push(format!("There are no failing runs, so there is nothing to explain. {hint}"));
     } else if runs.passing == 0 {
-        warnings.push("There are no passing runs to compare the failures with. Add cases that pass, or let `culprit explore` make them from `--inputs` or `--cases`.".into());
+        warnings.push(
+            "There are no passing runs to compare the failures with. Add cases that pass.".into(),
+        );
     } else if judged <= FEW_RUNS {
-        warnings.push(format!("Too few runs: with only {judged}, much of this ranking is chance. Add more inputs (about 1,000 is plenty), or let `culprit explore` make them."));
+        warnings.push(format!("Too few runs: with only {judged}, much of what they share is chance. More inputs would settle it; about 1,000 is plenty."));
     } else if runs.failing < FEW_FAILURES {
         warnings.push(format!("With so few failing runs ({}), the evidence is weak: whatever they happen to share ranks high. More failing cases would settle it.", runs.failing));
     }
@@ -33,7 +35,7 @@ pub fn about(endings: &Endings, ranked_bugs: &[RankedBug]) -> Vec<String> {
             ranked.confidence == Confidence::None && ranked.leading_repairs().next().is_none()
         })
     {
-        warnings.push("No finding: no predicate separates the failing runs from the passing ones better than chance would. The failure may be flaky, or lie in code that is not instrumented or that CULPRIT_SAMPLE left out.".into());
+        warnings.push("No finding: no condition separates the failing runs from the passing ones better than chance would. The failure may be flaky, or lie in code that is not instrumented or that CULPRIT_SAMPLE left out.".into());
     }
     if runs.excluded > 0 && (runs.failing == 0 || runs.excluded * 10 >= judged) {
         warnings.push(format!("Excluded runs ({}) timed out, were killed or skipped, or never finished. `--fail-on timeout,killed` counts timeouts and kills as failures.", runs.excluded));

@@ -4,8 +4,9 @@ use std::ffi::OsString;
 use std::process::ExitCode;
 use std::time::Duration;
 
+use culprit_analyzer::find;
 use culprit_format::sites::PredicateId;
-use culprit_runner::investigation::Investigation;
+use culprit_runner::investigation::{Impasse, Investigation};
 
 use super::rank::RankingOptions;
 use super::run::progress;
@@ -46,10 +47,12 @@ pub fn execute(arguments: Arguments) -> anyhow::Result<ExitCode> {
     let Arguments { predicates, command, budget, runs, workers, ranking, output } = arguments;
     let (store, observer) = (runs.store()?, progress::observer());
     let investigation = Investigation::new(&store, workers.settings(Some(budget))?, &observer);
-    let findings =
-        investigation.confirm(&runs.selection(), &predicates, &command, &ranking.request())?;
-    ranking.print(findings, &output)?;
-    Ok(ExitCode::SUCCESS)
+    let request = ranking.request();
+    let findings = match investigation.confirm(&runs.selection(), &predicates, &command, &request) {
+        Err(Impasse::NothingToForce) if output.exit_code => find(&runs.snapshot()?, &request)?,
+        findings => findings?,
+    };
+    ranking.print(findings, &output, !predicates.is_empty())
 }
 
 fn predicate_id(text: &str) -> Result<PredicateId, &'static str> {

@@ -1,8 +1,12 @@
 //! `culprit diagnose`: run, explore, rank and confirm, within one budget.
 
 use std::process::ExitCode;
+use std::time::SystemTime;
 
-use culprit_runner::investigation::Investigation;
+use culprit_analyzer::find;
+use culprit_analyzer::report::Help;
+use culprit_runner::investigation::{Impasse, Investigation};
+use culprit_store::{Selection, Snapshot, Store};
 
 use super::explore::SearchOptions;
 use super::rank::RankingOptions;
@@ -29,7 +33,26 @@ pub struct Arguments {
 pub fn execute(Arguments { search, ranking, output }: Arguments) -> anyhow::Result<ExitCode> {
     let (store, observer) = (search.store.open()?, progress::observer());
     let investigation = Investigation::new(&store, search.settings()?, &observer);
-    let findings = investigation.diagnose(&search.target.target(), &ranking.request())?;
-    ranking.print(findings, &output)?;
-    Ok(ExitCode::SUCCESS)
+    let (began, request) = (SystemTime::now(), ranking.request());
+    let mut findings = match investigation.diagnose(&search.target.target(), &request) {
+        Err(
+            Impasse::NothingFails { .. }
+            | Impasse::NothingReported { .. }
+            | Impasse::OnlyExitsNonzero { .. },
+        ) if output.exit_code => find(&runs_since(began, &store)?, &request)?,
+        findings => findings?,
+    };
+    // Whatever could be explored or tried has been.
+    for account in &mut findings.accounts {
+        account.helps.retain(|help| ![Help::Exploring, Help::Experiments].contains(help));
+    }
+    ranking.print(findings, &output, false)
+}
+
+/// A diagnosis is of its own runs only.
+fn runs_since(began: SystemTime, store: &Store) -> anyhow::Result<Snapshot> {
+    let began = began.duration_since(SystemTime::UNIX_EPOCH)?.as_nanos() as u64;
+    let runs = store.snapshot(&Selection::default())?.runs()?;
+    let own = runs.into_iter().filter(|run| run.started >= began).map(|run| run.id);
+    Ok(store.snapshot(&Selection { only: Some(own.collect()), ..Selection::default() })?)
 }

@@ -11,10 +11,11 @@ use culprit_analyzer::{FactorTable, Falloff, Metric, Options, Request, explain, 
 use crate::options::StoredRuns;
 use crate::output::{Format, Output};
 
-/// Rank the stored runs' predicates, and name the lines to read
+/// Name the line behind each failure among the stored runs, without running anything
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   culprit rank
+  culprit rank --all
   culprit rank --metric ochiai --top 0 --format json
   culprit rank --binary prog.unstripped --format html > report.html")]
 pub struct Arguments {
@@ -26,7 +27,7 @@ pub struct Arguments {
     output: Output,
 
     /// Print the log of each factor of each score, tab-separated, with all failures as one bug
-    #[arg(long, conflicts_with_all = ["format", "metric"], help_heading = "Ranking")]
+    #[arg(long, conflicts_with_all = ["format", "metric", "all", "exit_code"], help_heading = "Ranking")]
     factors: bool,
 }
 
@@ -61,11 +62,19 @@ impl RankingOptions {
     }
 
     /// The other formats tell each bug's story, so they need its predicates whatever `--top` is.
-    pub fn print(&self, mut findings: Findings, output: &Output) -> anyhow::Result<()> {
+    pub fn print(
+        &self,
+        mut findings: Findings,
+        output: &Output,
+        names_predicates: bool,
+    ) -> anyhow::Result<ExitCode> {
         if let Some(top @ 1..) = self.top.filter(|_| output.format == Format::Json) {
             findings.report.predicates.truncate(top);
         }
-        output.print(&findings.report)
+        output.print(
+            &findings,
+            names_predicates || self.top.is_some() || self.metric != Metric::default(),
+        )
     }
 }
 
@@ -76,10 +85,9 @@ pub fn execute(arguments: Arguments) -> anyhow::Result<ExitCode> {
         print_factors(
             explain(&snapshot, &request.options)?.context("there are no failing runs to score")?,
         )?;
-    } else {
-        arguments.ranking.print(find(&snapshot, &request)?, &arguments.output)?;
+        return Ok(ExitCode::SUCCESS);
     }
-    Ok(ExitCode::SUCCESS)
+    arguments.ranking.print(find(&snapshot, &request)?, &arguments.output, false)
 }
 
 fn print_factors(tables: [FactorTable; 2]) -> io::Result<()> {

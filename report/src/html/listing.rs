@@ -2,14 +2,16 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use culprit_analyzer::report::{Bug, Report};
+use culprit_analyzer::report::{Report, Suspect};
 use culprit_store::Location;
 use serde_json::{Value, json};
 
 use super::charts::shade;
+use crate::answer::Answer;
 use crate::sources::{Sources, display};
-use crate::span;
+use crate::span::{self, Extent};
 use crate::story::{Mark, Part};
+use crate::wording::place;
 
 const LINES_AROUND: u32 = 3;
 const MOST_FRAMES: usize = 12;
@@ -29,12 +31,12 @@ pub struct Listing<'a> {
 }
 
 impl<'a> Listing<'a> {
-    pub fn new(report: &'a Report, bugs: &[&'a Bug], sources: &'a Sources) -> Self {
+    pub fn new(report: &'a Report, bugs: &[Answer<'a>], sources: &'a Sources) -> Self {
         let mut listing = Self { sources, files: Vec::new() };
         for (index, suspect) in report.lines.iter().enumerate() {
             listing.tag(&suspect.location, "rank", format!("#{}", index + 1), suspect.suspicion);
         }
-        for (index, bug) in bugs.iter().enumerate() {
+        for (index, bug) in bugs.iter().map(|answer| answer.bug).enumerate() {
             let of = if bugs.len() > 1 { format!(", bug {}", index + 1) } else { String::new() };
             for origin in &bug.origins {
                 listing.tag(&origin.location, "origin", format!("origin{of}"), 0.0);
@@ -74,8 +76,15 @@ impl<'a> Listing<'a> {
         is_listed.then(|| anchor(index, location.line))
     }
 
-    pub fn code(&self, location: &Location) -> String {
-        clipped(self.sources.line(location).unwrap_or_default().trim_ascii())
+    /// A line of the reading list.
+    pub fn entry(&self, suspect: &Suspect) -> Value {
+        json!({
+            "place": place(&suspect.location),
+            "anchor": self.anchor(&suspect.location),
+            "code": clipped(self.sources.line(&suspect.location).unwrap_or_default().trim_ascii()),
+            "reason": suspect.reason,
+            "suspicion": shade(suspect.suspicion),
+        })
     }
 
     pub fn files(&self) -> Value {
@@ -121,6 +130,29 @@ pub fn excerpts(marks: &[Mark], sources: &Sources) -> Value {
         (!rows.is_empty()).then(|| json!({"name": marks[0].location.file, "rows": rows}))
     };
     Mark::by_file(marks).into_iter().filter_map(excerpt).collect()
+}
+
+/// The lines around a place, without the indentation that they share. Its own is cut in three.
+pub fn window(location: &Location, extent: Extent, reach: u32, sources: &Sources) -> Value {
+    let numbers = location.line.saturating_sub(reach)..=location.line + reach;
+    let line = |number| Some((number, sources.text(&location.file)?.line(number)?));
+    let lines: Vec<_> = numbers.filter_map(line).collect();
+    let indent = |line: &[u8]| clipped(line).bytes().position(|byte| byte != b' ');
+    let shift = lines.iter().filter_map(|(_, line)| indent(line)).min().unwrap_or(0);
+    let shifted = |code: String| code.get(shift..).unwrap_or_default().to_owned();
+    let row = |&(number, line): &(u32, &[u8])| {
+        if number != location.line {
+            return json!({"number": number, "before": shifted(clipped(line)), "marked": null});
+        }
+        let span = span::bytes(line, location.column, extent);
+        json!({
+            "number": number,
+            "before": shifted(display(&line[span.start.saturating_sub(LONGEST_LINE)..span.start])),
+            "marked": clipped(&line[span.clone()]),
+            "after": clipped(&line[span.end..]),
+        })
+    };
+    lines.iter().map(row).collect()
 }
 
 fn anchor(file: usize, line: u32) -> String {

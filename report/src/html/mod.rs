@@ -3,18 +3,21 @@
 //! This module prepares plain data. The template escapes all of it, and the script only reorders
 //! and hides rows, so none of the user's text is ever read as markup.
 
+mod card;
 mod charts;
 mod listing;
 
-use culprit_analyzer::report::{RankedPredicate, Report, Suspect, Verdict};
+use culprit_analyzer::report::{Findings, OtherCases, RankedPredicate, Report, Verdict};
 use minijinja::value::Serde;
 use minijinja::{Environment, UndefinedBehavior};
 use serde_json::{Value, json};
 
+use crate::answer;
 use crate::context::Context;
 use crate::escape::printable;
-use crate::story::{self, Body, Story};
 use crate::wording::{self, mention, place};
+use crate::{story, triage};
+use card::Cards;
 use listing::Listing;
 
 // These keep the page small, however large the store is.
@@ -22,12 +25,28 @@ const MOST_BUGS: usize = 20;
 const MOST_ROWS: usize = 200;
 const MOST_PLOTS: usize = 20;
 const MOST_WARNINGS: usize = 20;
+const MOST_NAMES: usize = 200;
 
+/// Of a report that knows no chain.
 pub fn html(report: &Report, context: &Context) -> String {
-    let (bugs, incidental) = story::divide(report);
-    let told = &bugs[..bugs.len().min(MOST_BUGS)];
-    let stories: Vec<_> = told.iter().map(|bug| Story::new(report, bug, context)).collect();
+    findings_html(&report.clone().into(), context)
+}
+
+pub fn findings_html(findings: &Findings, context: &Context) -> String {
+    let report = &findings.report;
+    let (answers, made_up) = answer::divide(findings);
+    let told = &answers[..answers.len().min(MOST_BUGS)];
     let listing = Listing::new(report, told, &context.sources);
+    let mut cards = Cards::new(context, &listing);
+    let asides = made_up.iter().take(MOST_BUGS).map(|it| story::aside(it.bug, &context.directory));
+    let has_specimens = findings.accounts.iter().any(|it| it.specimens.smallest.is_some());
+    let failing = answers.iter().map(|answer| answer.account.inputs.len()).sum();
+    let lines = report.lines.iter().map(|line| {
+        let mut entry = listing.entry(line);
+        entry["bug"] =
+            answers.iter().position(|it| it.index == line.bug).map(|index| index + 1).into();
+        entry
+    });
     let ranking = story::ranking(report);
     let rows = ranking.iter().take(MOST_ROWS).enumerate();
     let warnings = report.warnings.iter().take(MOST_WARNINGS).cloned();
@@ -35,11 +54,12 @@ pub fn html(report: &Report, context: &Context) -> String {
         "runs": wording::runs(report.runs),
         "metric": report.metric,
         "warnings": warnings.chain(context.sources.notes()).collect::<Value>(),
-        "bugs": stories.iter().map(|story| bug(story, context)).collect::<Value>(),
-        "bug_count": bugs.len(),
-        "incidental": incidental.into_iter().take(MOST_BUGS).map(story::aside).collect::<Value>(),
-        "neighbours": story::neighbours(report, context),
-        "lines": report.lines.iter().map(|line| suspect(line, &listing)).collect::<Value>(),
+        "bugs": told.iter().map(|answer| cards.card(answer)).collect::<Value>(),
+        "bug_count": answers.len(),
+        "other_cases": other_cases(&findings.other_cases, failing),
+        "incidental": asides.collect::<Value>(),
+        "neighbours": if has_specimens { Vec::new() } else { story::neighbours(report, context) },
+        "lines": lines.collect::<Value>(),
         "rows": rows.map(|(index, each)| row(report, each, index, &listing)).collect::<Value>(),
         "row_count": ranking.len(),
         "files": listing.files(),
@@ -54,33 +74,9 @@ pub fn html(report: &Report, context: &Context) -> String {
     page.expect("the template is built in") + "\n"
 }
 
-fn bug(story: &Story, context: &Context) -> Value {
-    let facts = story.facts.iter().map(|fact| match &fact.body {
-        Body::Prose(prose) => json!({"topic": fact.topic, "text": prose, "is_command": false}),
-        Body::Command(words) => {
-            json!({"topic": fact.topic, "text": words.join(" "), "is_command": true})
-        }
-    });
-    json!({
-        "title": story.title,
-        "standing": story.standing,
-        "finding": story.finding,
-        "place": story.leading.map(|leading| place(&leading.location)),
-        "excerpts": listing::excerpts(&story.marks, &context.sources),
-        "facts": facts.collect::<Value>(),
-        "plot": story.leading.and_then(charts::plot),
-    })
-}
-
-fn suspect(suspect: &Suspect, listing: &Listing) -> Value {
-    json!({
-        "place": place(&suspect.location),
-        "anchor": listing.anchor(&suspect.location),
-        "code": listing.code(&suspect.location),
-        "reason": suspect.reason,
-        "bug": suspect.bug + 1,
-        "suspicion": charts::shade(suspect.suspicion),
-    })
+fn other_cases(others: &OtherCases, failing: usize) -> Value {
+    let list = |it: &triage::List| json!([it.label, it.names(MOST_NAMES)]);
+    triage::lists(others, failing).iter().map(list).collect()
 }
 
 fn row(report: &Report, predicate: &RankedPredicate, index: usize, listing: &Listing) -> Value {

@@ -7,6 +7,7 @@ use super::page::{BLUE, BOLD, CYAN, DIM, PLAIN, Page, RED, WIDTH, YELLOW, clip_e
 use crate::context::Context;
 use crate::sources::display;
 use crate::traced::Traced;
+use crate::wording;
 
 /// How many of the reading list's lines are shown.
 const READ_FIRST: usize = 5;
@@ -126,13 +127,7 @@ fn excerpt(page: &mut Page, location: &Location, context: &Context) {
 /// How a step feeds the one that it leads to.
 fn bearing(step: &Step) -> String {
     let steps: Vec<_> = step.feeds.iter().map(|index| (index + 1).to_string()).collect();
-    let how = match step.via {
-        Via::Address => "is an address or size in",
-        Via::Condition => "leads to",
-        Via::Skipped => "leaves an old value for",
-        Via::Freed => "frees the memory of",
-        _ => "flows into",
-    };
+    let how = wording::bearing(step.via);
     let folded = match step.folded {
         0 => String::new(),
         1 => ", through 1 other line".into(),

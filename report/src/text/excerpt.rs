@@ -5,7 +5,7 @@
 use anstyle::Style;
 use textwrap::core::display_width;
 
-use super::page::{BLUE, PLAIN, Page, RED, WIDTH, YELLOW, clip_end, clip_start, wrap};
+use super::page::{BLUE, BOLD, PLAIN, Page, RED, WIDTH, YELLOW, clip_end, clip_start, wrap};
 use crate::sources::{Sources, display};
 use crate::span;
 use crate::story::{Mark, Part};
@@ -38,6 +38,10 @@ pub fn draw(page: &mut Page, marks: &[Mark], sources: &Sources) {
     }
 }
 
+fn indent(line: &[u8]) -> usize {
+    display(line).bytes().take_while(|byte| *byte == b' ').count()
+}
+
 pub struct Gutter<'a> {
     pub page: &'a mut Page,
     pub digits: usize,
@@ -58,7 +62,6 @@ impl Gutter<'_> {
     pub fn lines(&mut self, marks: &[&Mark], sources: &Sources) {
         let lines: Vec<_> =
             marks.iter().filter_map(|mark| Some((*mark, sources.line(mark.location)?))).collect();
-        let indent = |line: &[u8]| display(line).bytes().take_while(|byte| *byte == b' ').count();
         let shift = lines.iter().map(|(_, line)| indent(line)).min().unwrap_or(0);
         let mut previous: Option<(u32, String)> = None;
         for (mark, line) in lines {
@@ -73,6 +76,28 @@ impl Gutter<'_> {
             }
             self.underline(mark, underline);
             previous = row;
+        }
+    }
+
+    /// Draws one mark, between the lines near it that hold code.
+    pub fn around(&mut self, mark: &Mark, reach: u32, sources: &Sources) {
+        let (middle, Some(text)) = (mark.location.line, sources.text(&mark.location.file)) else {
+            return;
+        };
+        let numbers = middle.saturating_sub(reach)..=middle + reach;
+        let mut lines: Vec<_> =
+            numbers.filter_map(|number| Some((number, text.line(number)?))).collect();
+        lines.retain(|(_, line)| !line.trim_ascii().is_empty());
+        let shift = lines.iter().map(|(_, line)| indent(line)).min().unwrap_or(0);
+        for (number, line) in lines {
+            if number == middle {
+                let (code, underline) = self.fit(line, mark, shift);
+                self.row(Some(number), &[(BOLD, &code)]);
+                self.underline(mark, underline);
+            } else {
+                let code = clip_end(&display(line)[shift..], self.room());
+                self.row(Some(number), &[(PLAIN, &code)]);
+            }
         }
     }
 

@@ -1,142 +1,120 @@
-//! The report for a terminal: each bug's story, the reading list, then the ranking.
+//! The report for a terminal: one screen for each bug and, in the long form, the evidence.
 
+mod brief;
 pub mod chain;
+mod evidence;
 mod excerpt;
+mod overview;
 mod page;
 
-use culprit_analyzer::report::{RankedPredicate, Report, Verdict};
-use textwrap::core::display_width;
+use culprit_analyzer::report::{Findings, Report};
 
+use crate::answer::{self, Answer};
 use crate::context::Context;
-use crate::escape::printable;
-use crate::sources::display;
-use crate::story::{self, Body, Mark, Story};
-use crate::wording::{self, count, mention, place, some_of};
-use excerpt::Gutter;
-use page::{BLUE, BOLD, CYAN, DIM, PLAIN, Page, RED, WIDTH, YELLOW, clip_end};
+use crate::story::{self, Story};
+use crate::triage;
+use crate::wording::{self, count};
+use brief::{Brief, MOST_LINES, Measure};
+use page::{BLUE, BOLD, CYAN, DIM, PLAIN, Page, YELLOW};
 
-/// So many lines of the reading list come with their source.
-const QUOTED_LINES: usize = 10;
-/// Longer paths do not widen the reading list's first column.
-const ALIGNED_PLACE: usize = 30;
+/// Of more bugs than this, the short report has only their rows in the table.
+const MOST_TOLD: usize = 10;
+const MOST_ASIDES: usize = 3;
+/// What follows a lone bug takes at most so many of its lines.
+const MOST_YIELDED: usize = 6;
 
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Length {
+    /// At most 45 lines for each bug.
+    Short,
+    /// Also the whole chain, the counts, the reading list and the ranked predicates.
+    Long,
+}
+
+/// The long form, of a report that knows no chain.
 pub fn text(report: &Report, context: &Context, colour: bool) -> String {
-    let mut page = Page::new(colour);
-    page.line(&[(BOLD, &wording::runs(report.runs))]);
+    findings_text(&report.clone().into(), context, Length::Long, colour)
+}
+
+pub fn findings_text(
+    findings: &Findings,
+    context: &Context,
+    length: Length,
+    colour: bool,
+) -> String {
+    let (mut page, is_long) = (Page::new(colour), length == Length::Long);
+    let (answers, made_up) = answer::divide(findings);
+    let is_triaged = answers.len() > 1;
+    let mut others = page.blank();
+    let failing = answers.iter().map(|answer| answer.account.inputs.len()).sum();
+    for list in triage::lists(&findings.other_cases, failing) {
+        overview::list(&mut others, &list, is_long);
+    }
+    let mut ending = page.blank();
+    if is_triaged {
+        overview::table(&mut page, &answers, is_long);
+        page.append_apart(others);
+    } else {
+        ending.append(others);
+    }
+    asides(&mut ending, &made_up, context, is_long);
+    footer(&mut ending, findings, context, is_long || answers.is_empty());
+
+    let yielded = if is_triaged { 0 } else { MOST_YIELDED.min(ending.height() + 1) };
+    for (index, answer) in
+        answers.iter().enumerate().take(if is_long { usize::MAX } else { MOST_TOLD })
+    {
+        let name = if is_triaged { format!("Bug {}. ", index + 1) } else { String::new() };
+        let brief = Brief { answer, context, name: &name, is_triaged };
+        if is_long {
+            page.append_apart(brief.draft(&page, Measure::WHOLE));
+            evidence::of_bug(
+                &mut page,
+                &Story::new(answer.report, answer.bug, answer.account, context),
+                context,
+            );
+        } else {
+            page.append_apart(brief.within(&page, MOST_LINES - yielded));
+        }
+    }
+    if is_long {
+        evidence::reading_list(&mut page, &findings.report, &answers, context);
+        evidence::ranking(&mut page, &findings.report, context);
+    } else if let Some(more @ 1..) = answers.len().checked_sub(MOST_TOLD) {
+        page.gap();
+        page.line(&[(BOLD, &format!("`--all` tells of {}.", count(more as u64, "more bug")))]);
+    }
+    page.append_apart(ending);
+    page.finish()
+}
+
+fn asides(page: &mut Page, made_up: &[Answer], context: &Context, is_long: bool) {
+    if !is_long && !made_up.is_empty() {
+        let crashes: Vec<_> = made_up.iter().map(Answer::site).collect();
+        let label = (BOLD, "only on made-up inputs: ");
+        return page.paragraph(label, PLAIN, &wording::some_of(&crashes, MOST_ASIDES));
+    }
+    if !made_up.is_empty() {
+        page.line(&[(BOLD, "Failures that only made-up inputs show")]);
+    }
+    for answer in made_up {
+        page.paragraph((PLAIN, "  - "), PLAIN, &story::aside(answer.bug, &context.directory));
+    }
+}
+
+fn footer(page: &mut Page, findings: &Findings, context: &Context, is_all: bool) {
+    let report = &findings.report;
+    if findings.accounts.iter().all(|account| account.specimens.smallest.is_none()) {
+        for (name, path) in story::neighbours(report, context) {
+            page.line(&[(PLAIN, &format!("{name}: ")), (CYAN, &path)]);
+        }
+    }
     for warning in &report.warnings {
         page.paragraph((YELLOW, "warning: "), PLAIN, warning);
     }
     for note in context.sources.notes() {
         page.paragraph((BLUE, "note: "), PLAIN, &note);
     }
-    let (bugs, incidental) = story::divide(report);
-    for (index, bug) in bugs.iter().enumerate() {
-        let name = match bugs.len() {
-            1 => "bug: ".into(),
-            bugs => format!("bug {} of {bugs}: ", index + 1),
-        };
-        page.gap();
-        tell(&mut page, &name, &Story::new(report, bug, context), context);
-    }
-    reading_list(&mut page, report, context);
-    ranking(&mut page, report, context);
-    if !incidental.is_empty() {
-        page.heading("Other crashes found while exploring");
-    }
-    for bug in incidental {
-        page.paragraph((PLAIN, "  - "), PLAIN, &story::aside(bug));
-    }
-    // On a terminal the start has scrolled away by now.
-    let has_finding = bugs.iter().any(|bug| !bug.predicates.is_empty() || !bug.repairs.is_empty());
-    if let Some(first) = report.lines.first().filter(|_| has_finding) {
-        page.gap();
-        let advice = format!("{}: {}.", place(&first.location), first.reason);
-        page.paragraph((BOLD, "Start at "), BOLD, &advice);
-    }
-    for (name, path) in story::neighbours(report, context) {
-        page.line(&[(PLAIN, &format!("{:24}", format!("{name}:"))), (CYAN, &path)]);
-    }
-    page.finish()
-}
-
-fn tell(page: &mut Page, name: &str, story: &Story, context: &Context) {
-    page.paragraph((RED, name), BOLD, &story.title);
-    let style = if story.standing == "cause" { RED } else { YELLOW };
-    page.paragraph((style, &format!("{}: ", story.standing)), BOLD, &story.finding);
-    excerpt::draw(page, &story.marks, &context.sources);
-    let mut previous = "";
-    for fact in &story.facts {
-        let label = format!("{:>10}  ", if fact.topic == previous { "" } else { fact.topic });
-        match &fact.body {
-            Body::Prose(prose) => page.paragraph((BOLD, &label), PLAIN, prose),
-            Body::Command(pieces) => page.command((BOLD, &label), pieces),
-        }
-        previous = fact.topic;
-    }
-}
-
-fn reading_list(page: &mut Page, report: &Report, context: &Context) {
-    if report.lines.is_empty() {
-        return;
-    }
-    page.heading("Reading list");
-    let has_several = story::divide(report).0.len() > 1;
-    let places: Vec<_> =
-        report.lines.iter().map(|line| printable(&place(&line.location))).collect();
-    let widths = places.iter().map(|place| display_width(place));
-    let column = widths.filter(|width| *width <= ALIGNED_PLACE).max().unwrap_or(0);
-    for (index, (line, place)) in report.lines.iter().zip(&places).enumerate() {
-        let number = format!("{:>3}. ", index + 1);
-        let bug = if has_several { format!("bug {}: ", line.bug + 1) } else { String::new() };
-        let reason = bug + &line.reason;
-        if display_width(place) <= column {
-            page.paragraph((PLAIN, &format!("{number}{place:column$}  ")), PLAIN, &reason);
-        } else {
-            page.paragraph((PLAIN, &number), PLAIN, &format!("{place}  {reason}"));
-        }
-        if let Some(code) = context.sources.line(&line.location).filter(|_| index < QUOTED_LINES) {
-            let gutter = "     | ";
-            let code = clip_end(display(code).trim(), WIDTH - gutter.len());
-            page.line(&[(BLUE, gutter), (DIM, &code)]);
-        }
-    }
-}
-
-fn ranking(page: &mut Page, report: &Report, context: &Context) {
-    let entries = story::ranking(report);
-    if entries.is_empty() {
-        return;
-    }
-    page.heading(&format!("Predicates, by the {} metric", report.metric));
-    for (index, predicate) in entries.into_iter().enumerate() {
-        page.gap();
-        let location = &predicate.location;
-        let heading = format!("{} in `{}`", mention(predicate), location.function);
-        page.paragraph((BOLD, &format!("{:>3}. ", index + 1)), BOLD, &heading);
-        let digits = location.line.to_string().len().max(4) + 3;
-        let mark = Mark::condition(predicate, String::new());
-        Gutter { page, digits }.lines(&[&mark], &context.sources);
-        for (style, sentence) in details(report, predicate) {
-            page.paragraph((PLAIN, "     "), style, &sentence);
-        }
-    }
-}
-
-fn details(report: &Report, predicate: &RankedPredicate) -> Vec<(anstyle::Style, String)> {
-    let held = wording::held(predicate.counts, report.runs.failing, report.runs.passing);
-    let mut sentences =
-        vec![format!("{held}."), format!("{}.", wording::contrast(predicate.counts))];
-    if predicate.verdict != Verdict::Untested(None) {
-        sentences.push(wording::forcing(&predicate.verdict));
-    }
-    let mut same: Vec<_> = story::equivalents(report, predicate).into_iter().map(mention).collect();
-    // A call's result and the test of it read alike.
-    same.dedup();
-    if !same.is_empty() {
-        let others = count(same.len() as u64, "other");
-        sentences.push(format!("True in the same runs as {others}: {}.", some_of(&same, 2)));
-    }
-    let (verdict, kind) = (predicate.verdict.name(), predicate.kind.name());
-    let summary = format!("{verdict}, {kind}, score {:.3}, id {}", predicate.score, predicate.id);
-    sentences.into_iter().map(|sentence| (PLAIN, sentence)).chain([(DIM, summary)]).collect()
+    let more = if is_all { "" } else { " `--all` shows the evidence." };
+    page.paragraph((PLAIN, ""), DIM, &format!("{}.{more}", wording::runs(report.runs)));
 }

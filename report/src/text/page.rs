@@ -16,6 +16,7 @@ pub const DIM: Style = Style::new().dimmed();
 pub const RED: Style = AnsiColor::BrightRed.on_default().bold();
 pub const YELLOW: Style = AnsiColor::Yellow.on_default().bold();
 pub const BLUE: Style = AnsiColor::BrightBlue.on_default().bold();
+pub const GREEN: Style = AnsiColor::Green.on_default().bold();
 pub const CYAN: Style = AnsiColor::Cyan.on_default();
 
 pub struct Page {
@@ -26,6 +27,27 @@ pub struct Page {
 impl Page {
     pub fn new(colour: bool) -> Self {
         Self { text: String::new(), colour }
+    }
+
+    /// An empty page in the same colours.
+    pub fn blank(&self) -> Self {
+        Self::new(self.colour)
+    }
+
+    pub fn height(&self) -> usize {
+        self.text.lines().count()
+    }
+
+    pub fn append(&mut self, other: Self) {
+        self.text += &other.text;
+    }
+
+    /// With a blank line between, if both have any text.
+    pub fn append_apart(&mut self, other: Self) {
+        if !self.text.is_empty() && !other.text.is_empty() {
+            self.gap();
+        }
+        self.append(other);
     }
 
     pub fn finish(self) -> String {
@@ -56,26 +78,7 @@ impl Page {
         self.beside(label, style, &lines);
     }
 
-    /// Breaks a shell command between its pieces, with backslashes.
-    pub fn command(&mut self, label: (Style, &str), pieces: &[String]) {
-        let room = WIDTH.saturating_sub(display_width(label.1) + " \\".len());
-        let mut lines: Vec<String> = Vec::new();
-        for piece in pieces {
-            match lines.last_mut() {
-                Some(line) if display_width(line) + 1 + display_width(piece) <= room => {
-                    *line += &format!(" {piece}");
-                }
-                Some(line) => {
-                    *line += " \\";
-                    lines.push(format!("  {piece}"));
-                }
-                None => lines.push(piece.clone()),
-            }
-        }
-        self.beside(label, CYAN, &lines);
-    }
-
-    fn beside(&mut self, label: (Style, &str), style: Style, lines: &[String]) {
+    pub fn beside(&mut self, label: (Style, &str), style: Style, lines: &[String]) {
         let indent = " ".repeat(display_width(label.1));
         for (index, line) in lines.iter().enumerate() {
             self.line(&[if index == 0 { label } else { (PLAIN, &indent) }, (style, line)]);

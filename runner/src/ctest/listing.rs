@@ -25,7 +25,7 @@ pub struct Test {
     pub name: String,
     /// Empty if CTest finds no program for it.
     #[serde(default)]
-    command: Vec<String>,
+    pub command: Vec<String>,
     #[serde(default)]
     properties: Vec<Property>,
 }

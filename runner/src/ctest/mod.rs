@@ -2,11 +2,13 @@
 //!
 //! Each test is run by `ctest` itself, so that every property that bears on its verdict counts.
 
+mod launch;
 mod listing;
 mod plan;
 mod report;
 mod selection;
 
+pub use self::launch::launches;
 pub use self::plan::Plan;
 pub use self::report::{Report, did_not_run};
 pub use self::selection::Selection;

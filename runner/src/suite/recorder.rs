@@ -5,11 +5,11 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::SystemTime;
 
 use culprit_store::{
-    Conditions, Ending, FailureRule, Invocation, Judgement, Note, Outcome, Writer,
+    Case, Conditions, Ending, FailureRule, Invocation, Judgement, Note, Outcome, Record, Writer,
 };
 
 use super::stored::{note_of, runs_of};
-use crate::{Error, Execution, NamedCase, Result, sanitizers};
+use crate::{Error, Execution, NamedCase, Result, ctest, sanitizers};
 
 /// If this many cases record nothing before any records something, the command never will.
 const MAX_SILENT_START: usize = 32;
@@ -63,6 +63,8 @@ struct State {
     explained: [Explained; 2],
     /// The executions that wait for a sign of instrumentation. `None` once there has been one.
     held: Option<Vec<(Execution, Option<Vec<u8>>)>>,
+    /// The CTest tests that did not end well, by name.
+    troubled_tests: Vec<(String, Case)>,
 }
 
 #[derive(Default)]
@@ -78,6 +80,7 @@ impl<'a> Recorder<'a> {
             tally: Tally::default(),
             explained: Default::default(),
             held: Some(Vec::new()),
+            troubled_tests: Vec::new(),
         });
         Self { writer, invocation, rule, began: SystemTime::now(), has_output: false, state }
     }
@@ -107,6 +110,10 @@ impl<'a> Recorder<'a> {
 
     pub fn add(&self, case: &NamedCase, execution: Execution) -> Result<()> {
         let mut state = self.state();
+        let fails = |record: &Record| FailureRule::STRICTEST.judge(&record.run) == Outcome::Failing;
+        if self.invocation.ctest.is_some() && runs_of(&execution, self.rule).any(fails) {
+            state.troubled_tests.push((case.name.clone(), case.case.clone()));
+        }
         if let Some(held) = state.held.as_mut().filter(|_| !execution.recorded()) {
             held.push((execution, case.input.clone()));
             let is_hopeless = held.len() >= MAX_SILENT_START && self.invocation.ctest.is_none();
@@ -133,7 +140,11 @@ impl<'a> Recorder<'a> {
         let state = self.state();
         match state.held.iter().flatten().next() {
             Some((execution, _)) => Err(execution.not_instrumented(self.invocation)),
-            None => Ok(state.tally),
+            None => {
+                self.writer
+                    .add_launches(&ctest::launches(self.invocation, &state.troubled_tests))?;
+                Ok(state.tally)
+            }
         }
     }
 
