@@ -18,9 +18,12 @@
 //! 1. `program` pools the site tables into one catalog and one dependence graph.
 //! 2. `runs` picks the failures to study and counts every predicate. This is the costly part.
 //! 3. `bugs` splits the failures by what explains them.
-//! 4. `score` orders each bug's predicates and source lines.
-//! 5. `plan` says what to force next.
-//! 6. `report` makes the [`report::Report`].
+//! 4. `trace` replays one run, and says what its failure depends on.
+//! 5. `score` orders each bug's predicates and source lines.
+//! 6. `plan` says what to trace and force next.
+//! 7. `report` makes the [`report::Findings`].
+//!
+//! A [`Study`] puts them together.
 //!
 //! The analyzer starts no process. All it ever writes is a copy of an input that a report names
 //! and that has no file of its own.
@@ -33,14 +36,17 @@ mod program;
 pub mod report;
 mod runs;
 mod score;
+mod study;
 pub mod trace;
 
 pub use bugs::falloff::Falloff;
 pub use culprit_store::{Error, Result};
-pub use plan::choice::{Wanted, plan_experiments};
+pub use plan::choice::Wanted;
 pub use plan::experiment::{Experiment, Plan};
-pub use report::assemble::{analyze, find};
+pub use plan::traces::TracePlan;
 pub use runs::signature::{Signature, describe_failure};
 pub use score::factor_table::{FactorRow, FactorTable, explain};
 pub use score::metric::Metric;
+pub use score::model::Model;
 pub use score::options::{Options, Request};
+pub use study::{Study, analyze, find, plan_experiments};

@@ -48,6 +48,7 @@ mod skipped;
 mod snapshot;
 mod spelling;
 mod store;
+mod traces;
 mod verdict;
 mod versions;
 mod wire;
@@ -75,6 +76,7 @@ pub use site_index::{IndexedSite, Sighting, SiteIndex};
 pub use snapshot::{Selection, Snapshot};
 pub use spelling::{absolute_path, normalised, respelt};
 pub use store::Store;
+pub use traces::{StoredTrace, TracedFile, TracedLine, TracedStep};
 pub use verdict::{Change, Finding, StoredVerdict, Trial};
 pub use writer::Writer;
 

@@ -24,6 +24,7 @@ pub const CONDITIONS: Shelf =
     Shelf { folder: "notes", extension: "conditions", magic: *b"CULPCOND" };
 pub const LAUNCHES: Shelf = Shelf { folder: "notes", extension: "launches", magic: *b"CULPLNCH" };
 pub const NOTES: Shelf = Shelf { folder: "notes", extension: "notes", magic: *b"CULPNOTE" };
+pub const TRACES: Shelf = Shelf { folder: "traces", extension: "trace", magic: *b"CULPTRCE" };
 
 impl Shelf {
     /// Under a name that sorts after those before it.

@@ -10,7 +10,7 @@ use xxhash_rust::xxh3::xxh3_64;
 use crate::launch::Launch;
 use crate::notes::Period;
 use crate::pack::section;
-use crate::shelf::{CONDITIONS, INVOCATIONS, LAUNCHES, NOTES, SIGNS, VERDICTS};
+use crate::shelf::{CONDITIONS, INVOCATIONS, LAUNCHES, NOTES, SIGNS, TRACES, VERDICTS};
 use crate::signs::Question;
 use crate::skipped::Skipped;
 use crate::wire::{Magic, Reader, put_value};
@@ -66,6 +66,16 @@ impl Store {
     /// Oldest first, without those that were replaced.
     pub fn verdicts(&self) -> Result<Vec<StoredVerdict>> {
         self.read_verdicts(&mut Skipped::default())
+    }
+
+    /// As [`Self::verdicts`], each with what was measured of its cure.
+    pub fn signed_verdicts(&self) -> Result<Vec<(StoredVerdict, Option<Signs>)>> {
+        let signs = self.read_signs(&mut Skipped::default())?;
+        let signed = |verdict| {
+            let signs = signs.get(&Question::of(&verdict)).copied();
+            (verdict, signs)
+        };
+        Ok(self.verdicts()?.into_iter().map(signed).collect())
     }
 
     /// Each replaces any earlier one for the same build, predicate and failing runs.
@@ -195,6 +205,7 @@ impl Store {
         SIGNS.copy::<Vec<StoredSigns>>(&from.path, &self.path, skipped)?;
         CONDITIONS.copy::<Period>(&from.path, &self.path, skipped)?;
         LAUNCHES.copy::<Vec<Launch>>(&from.path, &self.path, skipped)?;
+        TRACES.copy::<Vec<u8>>(&from.path, &self.path, skipped)?;
         NOTES.copy::<Vec<u8>>(&from.path, &self.path, skipped)
     }
 }

@@ -5,7 +5,7 @@
 //! whole: one crash site, two causes. Groups are joined when one condition explains them together
 //! as well, and as early, as others do apart: one cause, two crash sites.
 
-use culprit_store::Bits;
+use culprit_store::{Bits, Origin};
 use rayon::prelude::*;
 
 use crate::runs::counted::{Cohort, Condition, CountedRuns, Measure};
@@ -131,7 +131,13 @@ impl Splitter<'_> {
             rest.subtract(&members);
             parts.push(self.group(members));
         }
-        (parts.len() > 1 && parts.iter().all(|part| self.stands_alone(part, whole)))
+        // Made-up inputs reach one fault by many ways, so the user's own must show each cause.
+        let has_own = |group: &&Group| {
+            let origin = |index: usize| self.counted.endings.failures[index].record.run.origin;
+            group.cohort.members.iter().any(|index| origin(index) != Origin::Explored)
+        };
+        let is_shown = !has_own(&whole) || parts.iter().filter(has_own).count() > 1;
+        (parts.len() > 1 && is_shown && parts.iter().all(|part| self.stands_alone(part, whole)))
             .then_some(parts)
     }
 

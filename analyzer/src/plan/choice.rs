@@ -1,14 +1,9 @@
 //! Chooses the predicates and lines of each bug to experiment on.
 
 use culprit_format::sites::PredicateId;
-use culprit_store::{Result, Snapshot};
 
-use crate::bugs::by_cause;
 use crate::plan::experiment::{self, Plan};
-use crate::runs::counted::CountedRuns;
-use crate::runs::experiments::StoredExperiments;
-use crate::score::options::Options;
-use crate::score::ranked_bug::{RankedBug, rank_bugs};
+use crate::score::ranked_bug::RankedBug;
 
 /// The share of the lines to repair that even the rarest bug gets.
 const LEAST_SHARE: f64 = 0.2;
@@ -22,20 +17,8 @@ pub enum Wanted<'a> {
     Named(&'a [PredicateId]),
 }
 
-/// Says, for each bug, how to force predicates and on which failures.
-pub fn plan_experiments(
-    snapshot: &Snapshot,
-    options: &Options,
-    wanted: Wanted,
-) -> Result<Vec<Plan>> {
-    let counted = CountedRuns::of(snapshot)?;
-    // Earlier verdicts play no part, so that the same predicates are tried each time.
-    let ranked_bugs = rank_bugs(
-        &counted,
-        by_cause::split(&counted),
-        &StoredExperiments::new(&[]),
-        options.falloff,
-    );
+/// One for each bug.
+pub fn plans(ranked_bugs: &[RankedBug], wanted: Wanted) -> Vec<Plan> {
     let studied = ranked_bugs.iter().filter(|ranked| !ranked.is_incidental);
     let studied: f64 = studied.map(|ranked| ranked.facts.cohort.all.failing).sum();
     let plan = |ranked: &RankedBug| {
@@ -47,7 +30,9 @@ pub fn plan_experiments(
                 experiment::plan(ranked, conditions.take(count), lines)
             }
             Wanted::Named(ids) => {
-                let id = |predicate: u32| counted.catalog.predicates[predicate as usize].table.id;
+                let id = |predicate: u32| {
+                    ranked.counted().catalog.predicates[predicate as usize].table.id
+                };
                 experiment::plan(
                     ranked,
                     conditions.filter(|condition| ids.contains(&id(condition.predicate))),
@@ -56,5 +41,5 @@ pub fn plan_experiments(
             }
         }
     };
-    Ok(ranked_bugs.iter().map(plan).collect())
+    ranked_bugs.iter().map(plan).collect()
 }

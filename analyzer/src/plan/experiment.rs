@@ -1,7 +1,7 @@
 //! What forcing should try, and on which runs.
 
 use culprit_format::control::Force;
-use culprit_format::sites::{PredicateId, Source};
+use culprit_format::sites::PredicateId;
 use culprit_store::{Change, Run, UnitId};
 
 use crate::plan::forces::{forces, pattern};
@@ -36,7 +36,7 @@ pub struct Experiment {
     pub held_in: Vec<usize>,
     /// Whether it is the equal case of an ordering.
     pub is_boundary: bool,
-    /// Whether it asks only how many arguments the program was given.
+    /// Always false: the runner tells a gate by what the cured run leaves undone.
     pub counts_arguments: bool,
 }
 
@@ -93,10 +93,6 @@ fn experiment(
         outcomes: numbered.collect(),
         held_in: (0..failures.len()).filter(|&index| held.contains(failures[index])).collect(),
         is_boundary: site.is_boundary(predicate) && change != Some(Change::Invert),
-        counts_arguments: counted.catalog.function_of(site).table.name == "main"
-            && ranked
-                .facts
-                .step_of(condition)
-                .is_some_and(|step| counted.graph.step(step).table.reads == [Source::Parameter(0)]),
+        counts_arguments: false,
     }
 }

@@ -4,3 +4,4 @@ pub mod choice;
 pub mod experiment;
 pub mod forces;
 pub mod repairs;
+pub mod traces;

@@ -1,13 +1,12 @@
-//! Runs every phase and puts the report together.
+//! Puts the report together.
 
 use std::collections::BTreeSet;
 
 use culprit_store::{Result, Snapshot};
 
-use crate::bugs::by_cause;
 use crate::program::catalog::{Catalog, File};
 use crate::program::source_version::SourceVersion;
-use crate::report::findings::Findings;
+use crate::report::findings::{Account, Findings, OtherCases};
 use crate::report::particulars;
 use crate::report::predicate_table;
 use crate::report::reading_list;
@@ -15,23 +14,18 @@ use crate::report::story;
 use crate::report::value::{Bug, Report};
 use crate::report::warnings;
 use crate::runs::counted::CountedRuns;
-use crate::runs::experiments::StoredExperiments;
 use crate::score::metric::Metric;
-use crate::score::options::{Options, Request};
-use crate::score::ranked_bug::rank_bugs;
+use crate::score::options::Request;
+use crate::score::ranked_bug::RankedBug;
 
-/// The report alone of what [`find`] finds.
-pub fn analyze(snapshot: &Snapshot, options: &Options) -> Result<Report> {
-    Ok(find(snapshot, &options.clone().into())?.report)
-}
-
-/// Ranks a store's predicates and lines, and tells each bug's story.
-pub fn find(snapshot: &Snapshot, request: &Request) -> Result<Findings> {
+pub fn assemble(
+    snapshot: &Snapshot,
+    counted: &CountedRuns,
+    ranked_bugs: &[RankedBug],
+    request: &Request,
+) -> Result<Findings> {
     let options = &request.options;
-    let counted = CountedRuns::of(snapshot)?;
-    let experiments = StoredExperiments::new(snapshot.verdicts());
-    let ranked_bugs = rank_bugs(&counted, by_cause::split(&counted), &experiments, options.falloff);
-    let rows = predicate_table::rank(&counted, &ranked_bugs, options);
+    let rows = predicate_table::rank(counted, ranked_bugs, options);
     let bugs: Vec<_> = ranked_bugs.iter().map(|ranked| story::tell(ranked, snapshot)).collect();
     let named = bugs
         .iter()
@@ -39,23 +33,37 @@ pub fn find(snapshot: &Snapshot, request: &Request) -> Result<Findings> {
         .chain(&options.include)
         .copied()
         .collect();
-    let mut findings = Findings::from(Report {
+    let report = Report {
         metric: options.metric.name(),
-        warnings: [snapshot.warnings().to_vec(), warnings::about(&counted.endings, &ranked_bugs)]
+        warnings: [snapshot.warnings().to_vec(), warnings::about(&counted.endings, ranked_bugs)]
             .concat(),
         runs: counted.endings.counts,
-        predicates: predicate_table::describe(&counted, &ranked_bugs, &rows, options.top, &named),
+        predicates: predicate_table::describe(counted, ranked_bugs, &rows, options.top, &named),
         lines: match options.metric {
-            Metric::Culprit => reading_list::merge(&ranked_bugs),
+            Metric::Culprit => reading_list::merge(ranked_bugs),
             _ if ranked_bugs.is_empty() => Vec::new(),
-            _ => reading_list::lines_in_order(&counted, &rows),
+            _ => reading_list::lines_in_order(counted, &rows),
         },
         files: source_versions(&counted.catalog, &bugs),
         bugs,
         neighbours: None,
-    });
-    particulars::add(&mut findings, &ranked_bugs, snapshot)?;
+    };
+    let accounts = ranked_bugs.iter().enumerate().map(|(bug, ranked)| account(ranked, bug));
+    let mut findings = Findings { report, accounts: accounts.collect(), other_cases: OtherCases::default() };
+    particulars::add(&mut findings, ranked_bugs, snapshot)?;
     Ok(findings)
+}
+
+fn account(ranked: &RankedBug, bug: usize) -> Account {
+    let (counted, traced) = (ranked.counted(), ranked.traced.first());
+    Account {
+        probability: ranked.probability,
+        lines: reading_list::of_bug(ranked, bug),
+        summary: traced.map(|it| it.stored.summary.clone()).unwrap_or_default(),
+        steps: traced.map(|it| it.steps(&counted.catalog)).unwrap_or_default(),
+        traced: traced.map(|it| counted.endings.failures[it.failure].record.run.name.clone()),
+        ..Account::default()
+    }
 }
 
 /// Every pooled file, and again under any other path by which a crash knows it.

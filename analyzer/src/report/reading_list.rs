@@ -8,6 +8,7 @@ use crate::report::value::Suspect;
 use crate::runs::counted::CountedRuns;
 use crate::runs::split::ratio;
 use crate::score::confidence::Confidence;
+use crate::score::lines::ScoredLine;
 use crate::score::ranked_bug::RankedBug;
 
 const MOST_LINES: usize = 50;
@@ -24,16 +25,23 @@ pub fn merge(ranked_bugs: &[RankedBug]) -> Vec<Suspect> {
     let chosen = turns.into_iter().filter_map(|(_, bug)| {
         Some((bug, ranked_bugs[bug].lines.iter().find(|line| listed.insert(line.line))?))
     });
-    let suspects = chosen.take(MOST_LINES).map(|(bug, line)| {
-        let suspicion = (line.log_score - ranked_bugs[bug].lines[0].log_score).exp();
-        let (ranked, catalog) = (&ranked_bugs[bug], &ranked_bugs[bug].counted().catalog);
-        let column = line
-            .predicate
-            .map_or(0, |(condition, _)| catalog.site_of(condition.predicate).table.position.column);
-        let location = catalog.location(line.line, column, line.function);
-        Suspect { location, suspicion, bug, reason: story::reason(ranked, line) }
-    });
-    suspects.collect()
+    chosen.take(MOST_LINES).map(|(bug, line)| suspect(&ranked_bugs[bug], bug, line)).collect()
+}
+
+pub fn of_bug(ranked: &RankedBug, bug: usize) -> Vec<Suspect> {
+    ranked.lines.iter().take(MOST_LINES).map(|line| suspect(ranked, bug, line)).collect()
+}
+
+fn suspect(ranked: &RankedBug, bug: usize, line: &ScoredLine) -> Suspect {
+    let catalog = &ranked.counted().catalog;
+    let site = line.predicate.map(|(condition, _)| catalog.site_of(condition.predicate));
+    let column = site.map_or(0, |site| site.table.position.column);
+    Suspect {
+        location: catalog.location(line.line, column, line.function),
+        suspicion: (line.log_score - ranked.lines[0].log_score).exp(),
+        bug,
+        reason: story::reason(ranked, line),
+    }
 }
 
 /// Grows slowly with the number of failures, so that a rare bug is not buried by a common one.

@@ -1,7 +1,7 @@
 //! Matches stored verdicts and repairs with the bugs that they were reached on.
 
 use culprit_format::sites::PredicateId;
-use culprit_store::{Change, Finding, RunId, Snapshot, StoredVerdict};
+use culprit_store::{Change, Finding, RunId, Signs, StoredVerdict};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::runs::counted::{Cohort, CountedRuns};
@@ -10,22 +10,16 @@ use crate::runs::verdict::Verdict;
 
 pub struct StoredExperiments<'a> {
     /// Oldest first.
-    by_predicate: FxHashMap<PredicateId, Vec<&'a StoredVerdict>>,
-    snapshot: Option<&'a Snapshot>,
+    by_predicate: FxHashMap<PredicateId, Vec<&'a Signed>>,
 }
 
-impl<'a> StoredExperiments<'a> {
-    /// The snapshot's verdicts, with their signs.
-    pub fn of(snapshot: &'a Snapshot) -> Self {
-        Self { snapshot: Some(snapshot), ..Self::new(snapshot.verdicts()) }
-    }
+type Signed = (StoredVerdict, Option<Signs>);
 
-    pub fn new(stored: &'a [StoredVerdict]) -> Self {
+impl<'a> StoredExperiments<'a> {
+    pub fn new(stored: &'a [Signed]) -> Self {
         let mut by_predicate: FxHashMap<_, Vec<_>> = FxHashMap::default();
-        stored
-            .iter()
-            .for_each(|verdict| by_predicate.entry(verdict.predicate).or_default().push(verdict));
-        Self { by_predicate, snapshot: None }
+        stored.iter().for_each(|it| by_predicate.entry(it.0.predicate).or_default().push(it));
+        Self { by_predicate }
     }
 
     /// The verdicts, by predicate, and the repairs. Of several answers to one question it takes
@@ -43,14 +37,15 @@ impl<'a> StoredExperiments<'a> {
             .collect();
         let (mut verdicts, mut repairs) = (FxHashMap::default(), Vec::new());
         for (entry, predicate) in counted.catalog.predicates.iter().zip(0..) {
-            let mut best: FxHashMap<Option<Change>, (usize, &StoredVerdict)> = FxHashMap::default();
-            for &stored in self.by_predicate.get(&entry.table.id).into_iter().flatten() {
+            let mut best: FxHashMap<Option<Change>, (usize, &Signed)> = FxHashMap::default();
+            for &signed in self.by_predicate.get(&entry.table.id).into_iter().flatten() {
+                let stored = &signed.0;
                 let shared = stored.failing_runs.iter().filter(|run| runs.contains(run)).count();
                 if shared >= best.get(&stored.change()).map_or(1, |&(most, _)| most) {
-                    best.insert(stored.change(), (shared, stored));
+                    best.insert(stored.change(), (shared, signed));
                 }
             }
-            for (_, stored) in best.into_values() {
+            for (_, &(ref stored, signs)) in best.into_values() {
                 let trial = stored.trial;
                 let verdict = match &stored.finding {
                     Finding::Cause => Verdict::Cause(trial),
@@ -58,7 +53,6 @@ impl<'a> StoredExperiments<'a> {
                     Finding::Bystander => Verdict::Bystander(trial),
                     Finding::Untested(why) => Verdict::Untested(Some(why.clone())),
                     &Finding::Repair(change) => {
-                        let signs = self.snapshot.and_then(|snapshot| snapshot.signs_of(stored));
                         repairs.push(Repair { predicate, trial, change, signs });
                         continue;
                     }

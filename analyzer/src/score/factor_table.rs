@@ -34,9 +34,11 @@ pub fn explain(snapshot: &Snapshot, options: &Options) -> Result<Option<[FactorT
     let counted = CountedRuns::of(snapshot)?;
     let catalog = &counted.catalog;
     let cohorts = Some(counted.reported_failures()).filter(|cohort| !cohort.members.is_empty());
-    let experiments = StoredExperiments::new(snapshot.verdicts());
+    let verdicts = snapshot.store().signed_verdicts()?;
+    let experiments = StoredExperiments::new(&verdicts);
+    let ((traces, _), request) = (snapshot.store().traces()?, options.clone().into());
     let Some(ranked) =
-        rank_bugs(&counted, cohorts.into_iter().collect(), &experiments, options.falloff).pop()
+        rank_bugs(&counted, cohorts.into_iter().collect(), &experiments, &traces, &request).pop()
     else {
         return Ok(None);
     };
@@ -44,12 +46,18 @@ pub fn explain(snapshot: &Snapshot, options: &Options) -> Result<Option<[FactorT
         let site = catalog.site_of(scored.condition().predicate);
         FactorRow { location: catalog.location_of(site), logs: scored.factors }
     });
+    let mut line_names: Vec<_> = LineFactor::ALL
+        .iter()
+        .map(|it| it.name())
+        .zip(request.model.weights().iter().copied())
+        .collect();
+    line_names.extend(ranked.lines.iter().take(1).flat_map(|it| &it.raw).map(|it| (it.0, 0.0)));
     let lines = (ranked.lines.into_iter()).map(|scored| FactorRow {
         location: catalog.location(scored.line, 0, scored.function),
-        logs: scored.factors,
+        logs: scored.factors.into_iter().chain(scored.raw.iter().map(|it| it.1)).collect(),
     });
     Ok(Some([
         FactorTable { factors: names::<PredicateFactor>(), rows: predicates.collect() },
-        FactorTable { factors: names::<LineFactor>(), rows: lines.collect() },
+        FactorTable { factors: line_names, rows: lines.collect() },
     ]))
 }

@@ -113,6 +113,11 @@ factors! {
         Constant = 0.85,
         /// It sizes an array on which the crash depends.
         ArraySize = 2.0,
+        Cause = 0.0,
+        Origin = 0.0,
+        Chain = 0.0,
+        Blame = 0.0,
+        Changed = 0.0,
     }
 }
 

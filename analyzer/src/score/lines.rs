@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use culprit_format::sites::{Action, Kind, Relation, Role};
+use culprit_format::sites::Action;
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
@@ -15,13 +15,14 @@ use crate::runs::counted::{Cohort, Condition};
 use crate::runs::repair::Repair;
 use crate::runs::split::ratio;
 use crate::runs::verdict::Verdict;
-use crate::score::factors::{LineFactor, evaluate, log_score, softened};
+use crate::score::factors::{LineFactor, evaluate, softened};
+use crate::score::options::Request;
 use crate::score::predicates::ScoredPredicate;
+use crate::score::traced::TracedFailure;
+use crate::trace::{Measure, Measures};
 
 /// How many of the best predicates are traced back.
 const TRACED: usize = 100;
-/// How many origins of a symptom are listed with it.
-const SYMPTOM_ORIGINS: usize = 2;
 /// How many lines away code still counts as nearby.
 const NEIGHBOURHOOD: u32 = 8;
 /// The merit allowed to repairs that were not tried, so that a poor one does not win by being alone.
@@ -31,6 +32,7 @@ pub struct ScoredLine {
     pub line: Line,
     pub function: u32,
     pub factors: Vec<f64>,
+    pub raw: Vec<(&'static str, f64)>,
     pub log_score: f64,
     /// Its best predicate, and that one's score beside the best of all.
     pub predicate: Option<(Condition, f64)>,
@@ -48,6 +50,7 @@ struct Contents {
     ran: Vec<Event>,
     predicate: Option<(Condition, f64)>,
     repairs: Vec<Repair>,
+    all: Vec<(crate::runs::counted::Measure, f64)>,
 }
 
 impl Contents {
@@ -58,6 +61,9 @@ impl Contents {
 
 struct Scorer<'a> {
     facts: &'a BugFacts<'a>,
+    request: &'a Request,
+    traced: Vec<(&'a TracedFailure<'a>, f32)>,
+    origins: Vec<Line>,
     lines: BTreeMap<Line, Contents>,
     /// The best predicate score in each function.
     functions: FxHashMap<u32, f64>,
@@ -73,6 +79,8 @@ pub fn score(
     facts: &BugFacts,
     predicates: &[ScoredPredicate],
     origins: &[StepIndex],
+    traced: &[TracedFailure],
+    request: &Request,
 ) -> Vec<ScoredLine> {
     let counted = facts.counted;
     let best = predicates.first().map_or(0.0, |best| best.log_score);
@@ -87,6 +95,9 @@ pub fn score(
     let lines = gather(facts, &relative);
     let scorer = Scorer {
         facts,
+        request,
+        traced: traced.iter().map(|it| (it, it.least(Measure::Lent))).collect(),
+        origins: origins.iter().map(|it| counted.graph.step(*it).line).collect(),
         all_harmless: lines.values().map(|it| it.best_repair(Repair::cures_harmlessly)).sum(),
         lines,
         functions,
@@ -96,54 +107,11 @@ pub fn score(
     };
     let mut scored: Vec<_> =
         scorer.lines.par_iter().map(|(&line, contents)| scorer.score(line, contents)).collect();
-    if let Some(leader) = predicates.first() {
-        lead_with_cause(facts, leader.condition(), &mut scored);
-        follow_symptom(facts, leader.condition(), origins, &mut scored);
-    }
     let path = |scored: &ScoredLine| {
         (counted.catalog.files[scored.line.file as usize].path, scored.line.number)
     };
     scored.sort_by(|a, b| b.log_score.total_cmp(&a.log_score).then_with(|| path(a).cmp(&path(b))));
     scored
-}
-
-/// A written condition that leads the predicates and is a proven cause leads the lines too.
-fn lead_with_cause(facts: &BugFacts, leader: Condition, lines: &mut [ScoredLine]) {
-    let site = facts.counted.catalog.site_of(leader.predicate);
-    let is_cause = matches!(facts.verdicts.get(&leader.predicate), Some(Verdict::Cause(_)));
-    let best = lines.iter().map(|it| it.log_score).fold(f64::NEG_INFINITY, f64::max);
-    let own = lines.iter_mut().find(|it| it.line == site.line);
-    if let Some(own) = own.filter(|_| is_cause && site.table.role == Role::Condition) {
-        own.log_score = best.next_up();
-    }
-}
-
-/// A null pointer, or a bad value at the crash itself, is seldom mended where it is noticed. So its
-/// origins come right after that line, however ordinary they look in the counts.
-fn follow_symptom(
-    facts: &BugFacts,
-    leader: Condition,
-    origins: &[StepIndex],
-    lines: &mut [ScoredLine],
-) {
-    let catalog = &facts.counted.catalog;
-    let site = catalog.site_of(leader.predicate);
-    let relation = catalog.predicates[leader.predicate as usize].table.relation();
-    let is_null = site.table.kind == Kind::Null && relation == Some(Relation::Equal);
-    if !is_null && facts.stacks.crashes_at(site.line) < 0.5 {
-        return;
-    }
-    let Some(mut floor) = lines.iter().find(|it| it.line == site.line).map(|it| it.log_score)
-    else {
-        return;
-    };
-    for &origin in origins.iter().take(SYMPTOM_ORIGINS) {
-        floor -= std::f64::consts::LN_2;
-        let line = facts.counted.graph.step(origin).line;
-        if let Some(scored) = lines.iter_mut().find(|it| it.line == line) {
-            scored.log_score = scored.log_score.max(floor);
-        }
-    }
 }
 
 fn gather(facts: &BugFacts, predicates: &[(&ScoredPredicate, f64)]) -> BTreeMap<Line, Contents> {
@@ -163,6 +131,7 @@ fn gather(facts: &BugFacts, predicates: &[(&ScoredPredicate, f64)]) -> BTreeMap<
         contents.function = site.function;
         contents.ran.push(counted.catalog.predicates[condition.predicate as usize].reached);
         contents.predicate.get_or_insert((condition, score));
+        contents.all.push((scored.measure, scored.separation));
     }
     for &repair in &facts.repairs {
         let line = counted.catalog.site_of(repair.predicate).line;
@@ -211,6 +180,10 @@ impl Scorer<'_> {
             steps.iter().map(|&step| dependence.on(step)).fold(0.0, f64::max)
         };
         let action = |&step: &StepIndex| &counted.graph.step(step).table.action;
+        let mean = |value: &dyn Fn(Measures, f32) -> f64| {
+            let values = self.traced.iter().map(|(it, best)| value(it.at(line), *best));
+            ratio(values.sum(), self.traced.len() as f64)
+        };
         let factors = evaluate(|factor| match factor {
             LineFactor::Recall => softened(recall(cohort), 0.02),
             LineFactor::SharedByAll => softened(recall(&self.every_failure), 0.3),
@@ -262,14 +235,38 @@ impl Scorer<'_> {
                     steps.iter().filter(|step| matches!(action(step), Action::Declare { .. }));
                 arrays.map(|&step| feeds_crash.on(step)).fold(0.0, f64::max)
             }
+            LineFactor::Cause => contents
+                .all
+                .iter()
+                .any(|it| {
+                    matches!(
+                        self.facts.verdicts.get(&it.0.condition.predicate),
+                        Some(Verdict::Cause(_))
+                    )
+                })
+                .into(),
+            LineFactor::Origin => self
+                .origins
+                .iter()
+                .position(|it| *it == line)
+                .map_or(0.0, |at| 1.0 / (1.0 + at as f64)),
+            LineFactor::Chain => mean(&|it, best| {
+                softened(f64::from((best - it.get(Measure::Lent)) / 2.0).exp(), 0.005)
+            }),
+            LineFactor::Blame => {
+                mean(&|it, _| softened(f64::from(it.get(Measure::Blame)).min(1.0), 1e-4))
+            }
+            LineFactor::Changed => 0.0,
         });
+        let raw = self.raw(line, contents);
         let feeding = steps
             .iter()
             .map(|&step| (step, self.feeds_predicates.on(step).max(feeds_crash.on(step))));
         ScoredLine {
             line,
             function: contents.function,
-            log_score: log_score::<LineFactor>(&factors),
+            log_score: self.request.model.log_score(&factors),
+            raw,
             factors,
             predicate: contents.predicate,
             repair: contents
@@ -279,6 +276,115 @@ impl Scorer<'_> {
                 .max_by(|a, b| a.cures_harmlessly().total_cmp(&b.cures_harmlessly())),
             feeder: feeding.filter(|(_, weight)| *weight > 0.0).max_by(|a, b| a.1.total_cmp(&b.1)),
         }
+    }
+
+    fn raw(&self, line: Line, contents: &Contents) -> Vec<(&'static str, f64)> {
+        let BugFacts { counted, cohort, stacks, .. } = self.facts;
+        let catalog = &counted.catalog;
+        let steps = counted.graph.at_line(line);
+        let count = |is: fn(&Action) -> bool| {
+            steps.iter().filter(|it| is(&counted.graph.step(**it).table.action)).count() as f64
+        };
+        let function = &catalog.functions[contents.function as usize];
+        let entered = counted.split(function.entered, cohort);
+        let splits: Vec<_> = contents.ran.iter().map(|it| counted.split(*it, cohort)).collect();
+        let best = splits
+            .iter()
+            .max_by(|a, b| {
+                (a.information(cohort.all), a.failing)
+                    .partial_cmp(&(b.information(cohort.all), b.failing))
+                    .unwrap()
+            })
+            .copied()
+            .unwrap_or_default();
+        let mut raw = vec![
+            ("fn", f64::from(contents.function)),
+            ("fnline", f64::from(function.table.position.line)),
+            ("NF", cohort.all.failing),
+            ("NP", cohort.all.passing),
+            ("crash", stacks.has_crash().into()),
+            ("crashes_at", stacks.crashes_at(line)),
+            ("on_stack", stacks.on_stack(contents.function)),
+            ("stackline", stacks.part_in(Stack::Crash, line)),
+            ("fnF", entered.failing),
+            ("fnP", entered.passing),
+            ("F", best.failing),
+            ("P", best.passing),
+            ("maxP", splits.iter().map(|it| it.passing).fold(0.0, f64::max)),
+            ("nCond", count(|it| matches!(it, Action::Condition))),
+            ("nAssign", count(|it| matches!(it, Action::Assign { .. }))),
+            ("nCall", count(|it| matches!(it, Action::Call { .. }))),
+            ("nRet", count(|it| matches!(it, Action::Return))),
+            ("nJump", count(|it| matches!(it, Action::Jump))),
+            ("nSteps", steps.len() as f64),
+            ("nRepairs", contents.repairs.len() as f64),
+            (
+                "anyCure",
+                contents
+                    .best_repair(|it| ratio(it.trial.cured.into(), it.trial.failing_tried.into())),
+            ),
+            ("moved", contents.best_repair(|it| (!it.is_inert()).into())),
+        ];
+        for (names, is_value) in
+            [(["bF", "bP", "bRF", "bRP"], false), (["vF", "vP", "vRF", "vRP"], true)]
+        {
+            let own =
+                contents.all.iter().filter(|it| it.0.condition.threshold.is_some() == is_value);
+            let best = own.max_by(|a, b| a.1.total_cmp(&b.1)).map(|(it, _)| {
+                (
+                    it.holds,
+                    counted
+                        .split(catalog.predicates[it.condition.predicate as usize].reached, cohort),
+                )
+            });
+            let (holds, reached) = best.unwrap_or_default();
+            raw.extend(names.into_iter().zip([
+                holds.failing,
+                holds.passing,
+                reached.failing,
+                reached.passing,
+            ]));
+        }
+        let best = contents
+            .repairs
+            .iter()
+            .max_by(|a, b| a.cures_harmlessly().total_cmp(&b.cures_harmlessly()));
+        let signs = best.and_then(|it| it.signs).unwrap_or_default();
+        let trial = best.map(|it| it.trial).unwrap_or_default();
+        raw.extend([
+            ("xOnce", contents.best_repair(Repair::cures_once)),
+            ("xFlawless", contents.best_repair(|it| it.is_flawless().into())),
+            (
+                "xHonest",
+                contents.best_repair(|it| if it.is_dodge() { 0.0 } else { it.cures_harmlessly() }),
+            ),
+            (
+                "xKeeps",
+                contents.best_repair(|it| {
+                    it.signs.map_or(0.0, |signs| f64::from(signs.kept_rare)) * it.cures_harmlessly()
+                }),
+            ),
+            ("xNotices", contents.best_repair(|it| it.only_notices().into())),
+            ("sKept", signs.kept.into()),
+            ("sRare", signs.kept_rare.into()),
+            ("sEffort", signs.kept_effort.into()),
+            ("sLate", signs.lateness.into()),
+            ("sLike", signs.likeness.into()),
+            ("sTouched", signs.touched_share.into()),
+            ("sBroken", signs.broken.into()),
+            ("sDiverted", signs.diverted.into()),
+            ("sTried", trial.failing_tried.into()),
+            ("sCured", trial.cured.into()),
+            ("sPassing", trial.passing_tried.into()),
+            ("sChanged", trial.passing_changed.into()),
+        ]);
+        raw.push(("traces", self.traced.len() as f64));
+        for (traced, _) in &self.traced {
+            raw.extend(
+                Measure::ALL.iter().map(|it| (it.name(), f64::from(traced.at(line).get(*it)))),
+            );
+        }
+        raw
     }
 
     /// How well an event separates the runs, beside the best predicate.

@@ -4,6 +4,7 @@ use culprit_format::sites::PredicateId;
 
 use crate::bugs::falloff::Falloff;
 use crate::score::metric::Metric;
+use crate::score::model::Model;
 
 /// How to rank.
 #[derive(Clone, Debug)]
@@ -23,11 +24,12 @@ pub struct Options {
 #[non_exhaustive]
 pub struct Request {
     pub options: Options,
+    pub model: Model,
 }
 
 impl From<Options> for Request {
     fn from(options: Options) -> Self {
-        Self { options }
+        Self { options, ..Self::default() }
     }
 }
 

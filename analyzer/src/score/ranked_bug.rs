@@ -1,7 +1,8 @@
 //! One bug with its predicates and lines in order.
 
+use culprit_store::StoredTrace;
+
 use crate::bugs::facts::BugFacts;
-use crate::bugs::falloff::Falloff;
 use crate::program::graph::StepIndex;
 use crate::runs::counted::{Cohort, Condition, CountedRuns};
 use crate::runs::experiments::StoredExperiments;
@@ -9,19 +10,24 @@ use crate::runs::repair::Repair;
 use crate::runs::verdict::Verdict;
 use crate::score::confidence::{Confidence, confidence};
 use crate::score::lines::{self, ScoredLine};
+use crate::score::options::Request;
 use crate::score::origins;
 use crate::score::predicates::{self, ScoredPredicate};
+use crate::score::traced::{self, TracedFailure};
 
 /// How many of the leading lines have their repairs told.
 const REPAIRED: usize = 2;
 
 pub struct RankedBug<'a> {
     pub facts: BugFacts<'a>,
+    pub traced: Vec<TracedFailure<'a>>,
     pub predicates: Vec<ScoredPredicate>,
     pub lines: Vec<ScoredLine>,
     /// The steps that gave the best predicate its operands, nearest first.
     pub origins: Vec<StepIndex>,
     pub confidence: Confidence,
+    /// That the fault is on one of the first three lines.
+    pub probability: f64,
     /// Only made-up inputs fail this way, while the user's fail in another.
     pub is_incidental: bool,
 }
@@ -31,36 +37,47 @@ pub fn rank_bugs<'a>(
     counted: &'a CountedRuns,
     cohorts: Vec<Cohort>,
     verdicts: &StoredExperiments,
-    falloff: Falloff,
+    traces: &'a [StoredTrace],
+    request: &Request,
 ) -> Vec<RankedBug<'a>> {
     let log_choices = counted.log_choices();
-    let facts = |cohort| BugFacts::new(counted, cohort, verdicts, falloff);
-    let mut ranked_bugs: Vec<_> =
-        cohorts.into_iter().map(|cohort| RankedBug::new(facts(cohort), log_choices)).collect();
+    let rank = |cohort| {
+        let traced = traced::of_cohort(counted, &cohort, traces);
+        let facts = BugFacts::new(counted, cohort, verdicts, request.options.falloff);
+        RankedBug::new(facts, traced, log_choices, request)
+    };
+    let mut ranked_bugs: Vec<_> = cohorts.into_iter().map(rank).collect();
     ranked_bugs.sort_by_key(|ranked| ranked.is_incidental);
     ranked_bugs
 }
 
 impl<'a> RankedBug<'a> {
     /// `log_choices` is [`CountedRuns::log_choices`].
-    fn new(facts: BugFacts<'a>, log_choices: f64) -> Self {
+    fn new(
+        facts: BugFacts<'a>,
+        traced: Vec<TracedFailure<'a>>,
+        log_choices: f64,
+        request: &Request,
+    ) -> Self {
         let is_incidental = facts.counted.is_incidental(&facts.cohort);
-        if is_incidental {
-            let (predicates, lines, origins) = (Vec::new(), Vec::new(), Vec::new());
-            return Self {
-                facts,
-                predicates,
-                lines,
-                origins,
-                confidence: Confidence::None,
-                is_incidental,
-            };
-        }
-        let predicates = predicates::score(&facts);
+        let predicates = if is_incidental { Vec::new() } else { predicates::score(&facts) };
         let origins = origins::of_leader(&facts, &predicates);
-        let lines = lines::score(&facts, &predicates, &origins);
-        let confidence = confidence(&facts, &predicates, log_choices);
-        Self { facts, predicates, lines, origins, confidence, is_incidental }
+        let lines = if is_incidental {
+            Vec::new()
+        } else {
+            lines::score(&facts, &predicates, &origins, &traced, request)
+        };
+        let log_scores: Vec<_> = lines.iter().map(|line| line.log_score).collect();
+        Self {
+            confidence: confidence(&facts, &predicates, log_choices),
+            probability: request.model.probability(&log_scores),
+            facts,
+            traced,
+            predicates,
+            lines,
+            origins,
+            is_incidental,
+        }
     }
 
     pub fn counted(&self) -> &'a CountedRuns<'a> {

@@ -37,7 +37,8 @@ pub struct Chain<'a> {
 }
 
 impl Chain<'_> {
-    pub fn steps(&self, suspects: &[Suspect]) -> Vec<Step> {
+    /// It passes through the `goals`, if there are any, in place of the best of the `suspects`.
+    pub fn steps(&self, suspects: &[Suspect], goals: &[EventId]) -> Vec<Step> {
         let (trace, parting) = (self.trace, self.parting(suspects));
         let ranks: FxHashMap<_, _> =
             suspects.iter().take(MAX_LINES).map(|it| it.line).zip(0..).collect();
@@ -61,10 +62,12 @@ impl Chain<'_> {
         let history = self.history();
         history.iter().take(LATEST_WRITERS).for_each(|event| show(*event, 0));
         self.start.leads.iter().for_each(|(lead, _)| show(*lead, 0));
+        goals.iter().for_each(|goal| show(self.statement(*goal), MAX_BETWEEN));
         history.last().into_iter().for_each(|origin| show(*origin, MAX_BETWEEN));
         parting.into_iter().for_each(|branch| show(branch, MAX_BETWEEN));
         let worst = suspects.first().map_or(0.0, |best| best.cost) + LEADING_MARGIN;
-        let leading = suspects.iter().filter(|it| it.own_cost < worst).take(LEADING_LINES);
+        let leading = suspects.iter().filter(|it| goals.is_empty() && it.own_cost < worst);
+        let leading = leading.take(LEADING_LINES);
         leading.for_each(|suspect| show(self.statement(suspect.event), MAX_BETWEEN));
         self.unwritten_sources(&history).for_each(|event| show(event, 0));
 

@@ -1,7 +1,7 @@
-//! What a passing run also did.
+//! What passing runs also did.
 //!
-//! Two runs are aligned by what their events did, not by when: an event is shared if the other run
-//! has one of the same point, called from the same place, with the same value. So a loop that turns
+//! Runs are aligned by what their events did, not by when: an event is shared if a passing run has
+//! one of the same point, called from the same place, with the same value. So a loop that turns
 //! once more, or a longer input, puts nothing out of step.
 
 use std::hash::BuildHasher;
@@ -11,33 +11,63 @@ use fixedbitset::FixedBitSet;
 use rustc_hash::FxBuildHasher;
 
 use super::code::PointId;
-use super::events::{Event, Nature};
+use super::events::{Event, EventId, Link, Nature};
 use super::history::Trace;
 
-/// Keeps chance matches under one in fifty.
+/// Most events repeat others, so this keeps chance matches under one in a hundred.
 const BITS_PER_EVENT: usize = 64;
 const MAX_BITS: usize = 1 << 31;
 
-/// The part of a passing run's trace that a comparison needs. It is far smaller than the trace.
+/// The part of passing runs' traces that a comparison needs. It is far smaller than they are.
 pub struct Contrast {
-    signatures: FixedBitSet,
+    /// One set of hashed [`Fact`]s for each run.
+    facts: Vec<FixedBitSet>,
     executions: Vec<u32>,
     /// For each point that branches, whether it ever had a false and a true value.
     outcomes: Vec<[bool; 2]>,
 }
 
+#[derive(Hash)]
+enum Fact {
+    /// A point ran, under a call, with a value.
+    Had(PointId, PointId, u64),
+    /// A point ran under a call.
+    RanUnder(PointId, PointId),
+    /// A point took a value from another.
+    Took(PointId, PointId),
+}
+
 impl Contrast {
     pub fn new(passing: Trace) -> Self {
         let bits = (passing.event_count() as usize * BITS_PER_EVENT).next_power_of_two();
-        let mut signatures = FixedBitSet::with_capacity(bits.min(MAX_BITS));
+        let mut facts = FixedBitSet::with_capacity(bits.min(MAX_BITS));
+        let mut note = |fact: Fact| facts.insert(fact.place_in(facts.len()));
         let mut outcomes = vec![[false; 2]; passing.code.points.len()];
         for (id, event) in passing.events.iter() {
-            signatures.insert(signature(&passing, event) % signatures.len());
+            note(Fact::had(&passing, event));
+            note(Fact::ran_under(&passing, event));
+            for (parent, _) in passing.events.parents(id).filter(|(_, link)| *link == Link::Value) {
+                note(Fact::Took(event.point(), passing.events.get(parent).point()));
+            }
             if matches!(passing.action(id), Action::Branch) {
                 outcomes[event.point() as usize][usize::from(event.value != 0)] = true;
             }
         }
-        Self { signatures, executions: passing.executions, outcomes }
+        Self { facts: vec![facts], executions: passing.executions, outcomes }
+    }
+
+    /// What either run did. One that loaded other code is left out.
+    pub fn with(mut self, other: Self) -> Self {
+        if self.executions.len() == other.executions.len() {
+            self.facts.extend(other.facts);
+            for (own, theirs) in self.executions.iter_mut().zip(other.executions) {
+                *own = theirs.max(*own);
+            }
+            for (own, theirs) in self.outcomes.iter_mut().zip(other.outcomes) {
+                *own = [own[0] || theirs[0], own[1] || theirs[1]];
+            }
+        }
+        self
     }
 
     /// Points are numbered alike only in runs that load the same code.
@@ -45,29 +75,52 @@ impl Contrast {
         self.executions.len() == trace.executions.len()
     }
 
+    fn knows(&self, fact: Fact) -> bool {
+        self.facts.iter().any(|facts| facts.contains(fact.place_in(facts.len())))
+    }
+
     pub(super) fn shares(&self, trace: &Trace, event: &Event) -> bool {
-        self.signatures.contains(signature(trace, event) % self.signatures.len())
+        self.knows(Fact::had(trace, event))
+    }
+
+    /// Whether a passing run came to an event's point from the same call.
+    pub(super) fn shares_caller(&self, trace: &Trace, event: &Event) -> bool {
+        self.knows(Fact::ran_under(trace, event))
+    }
+
+    /// Whether in a passing run the reader's point took a value from the writer's.
+    pub(super) fn shares_flow(&self, trace: &Trace, reader: &Event, writer: EventId) -> bool {
+        self.knows(Fact::Took(reader.point(), trace.events.get(writer).point()))
     }
 
     pub(super) fn ran(&self, point: PointId) -> bool {
         self.executions[point as usize] > 0
     }
 
-    /// Whether a branch goes a way that the passing run, which came to it too, never took.
+    /// Whether a branch goes a way that the passing runs, which came to it too, never took.
     pub(super) fn parts_at(&self, branch: &Event) -> bool {
         let outcomes = self.outcomes[branch.point() as usize];
         outcomes[usize::from(branch.value == 0)] && !outcomes[usize::from(branch.value != 0)]
     }
 }
 
-/// Addresses differ between runs that do the same, so only whether they are null counts.
-fn signature(trace: &Trace, event: &Event) -> usize {
-    let listed = &trace.code.point(event.point()).listed;
-    let value = match listed.style {
-        _ if event.nature() == Nature::Outside => 0,
-        Style::Pointer | Style::Unknown => u64::from(event.value != 0),
-        _ => event.value,
-    };
-    let caller = trace.events.get(event.call).point();
-    FxBuildHasher.hash_one((event.point(), caller, value)) as usize
+impl Fact {
+    /// Addresses differ between runs that do the same, so only whether they are null counts.
+    fn had(trace: &Trace, event: &Event) -> Self {
+        let value = match trace.code.point(event.point()).listed.style {
+            _ if event.nature() == Nature::Outside => 0,
+            Style::Pointer | Style::Unknown => u64::from(event.value != 0),
+            _ => event.value,
+        };
+        Self::Had(event.point(), trace.events.get(event.call).point(), value)
+    }
+
+    fn ran_under(trace: &Trace, event: &Event) -> Self {
+        Self::RanUnder(event.point(), trace.events.get(event.call).point())
+    }
+
+    /// `bits` is a power of two.
+    fn place_in(&self, bits: usize) -> usize {
+        FxBuildHasher.hash_one(self) as usize & (bits - 1)
+    }
 }

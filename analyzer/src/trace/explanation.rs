@@ -1,6 +1,6 @@
 //! The answer to a question about one run.
 
-use culprit_store::Location;
+use culprit_store::{Location, TracedStep};
 
 use crate::program::source_version::SourceVersion;
 
@@ -64,5 +64,23 @@ impl Via {
             Self::Freed => "freed",
             Self::Failure => "failure",
         }
+    }
+}
+
+impl From<Step> for TracedStep {
+    fn from(Step { location, visit, text, value, deed, via, feeds, folded }: Step) -> Self {
+        let (via, feeds) = (via.name().into(), feeds.into_iter().map(|it| it as u32).collect());
+        Self { location, visit, text, value, deed, via, feeds, folded }
+    }
+}
+
+impl From<TracedStep> for Step {
+    /// A kind of step that only a later version knows is read as a value.
+    fn from(step: TracedStep) -> Self {
+        let TracedStep { location, visit, text, value, deed, via, feeds, folded } = step;
+        let others = [Via::Address, Via::Condition, Via::Skipped, Via::Freed, Via::Failure];
+        let via = others.into_iter().find(|it| it.name() == via).unwrap_or(Via::Value);
+        let feeds = feeds.into_iter().map(|it| it as usize).collect();
+        Self { location, visit, text, value, deed, via, feeds, folded }
     }
 }

@@ -4,6 +4,7 @@
 //! events that a [`Question`] is about, sweeps back through the graph, orders the lines that it
 //! reached and folds the best paths into an [`Explanation`].
 
+mod blame;
 mod chain;
 mod code;
 mod contrast;
@@ -13,6 +14,7 @@ mod explain;
 mod explanation;
 mod history;
 mod log;
+mod measures;
 mod question;
 mod reading;
 mod regions;
@@ -25,8 +27,10 @@ mod wording;
 
 pub use contrast::Contrast;
 pub use error::{Error, Result};
+pub use explain::Examined;
 pub use explanation::{Explanation, MAX_STEPS, Step, Via};
 pub use history::Trace;
+pub(crate) use measures::{Measure, Measures};
 pub use question::Question;
 pub use replay::Setting;
 pub use visits::{LineValues, Visit, VisitValues};

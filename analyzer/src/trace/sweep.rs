@@ -138,6 +138,7 @@ pub fn sweep(trace: &Trace, start: &Start, contrast: Option<&Contrast>) -> Slice
     for (lead, via) in &start.leads {
         let (edge, distance) = match via {
             Via::Freed => (Edge::Freed, weights::FREED),
+            Via::Value => (Edge::Value, 0.0),
             Via::Address => (Edge::Extent, weights::BLOCK),
             _ => (Edge::Call, 0.0),
         };

@@ -6,7 +6,8 @@ use std::path::{Path, PathBuf};
 
 use crate::module_tree::{Imports, ModuleTree, Segments};
 
-const ANALYZER_FOLDERS: [&str; 7] = ["program", "runs", "bugs", "trace", "score", "plan", "report"];
+const ANALYZER_FOLDERS: [&str; 8] =
+    ["program", "runs", "bugs", "trace", "score", "plan", "report", "study"];
 const RUNTIME_LAYERS: [&str; 6] = ["arch", "os", "record", "endings", "control", "entry"];
 
 #[test]

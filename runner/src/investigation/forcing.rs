@@ -1,10 +1,11 @@
-//! The stage that tests a ranking by experiment.
+//! The stages that test a ranking, by trace and by experiment.
 
 use std::ffi::OsString;
 use std::thread;
+use std::time::Instant;
 
 use culprit_analyzer::report::Findings;
-use culprit_analyzer::{Plan, Request, Wanted, find, plan_experiments};
+use culprit_analyzer::{Plan, Request, Study, Wanted};
 use culprit_format::sites::PredicateId;
 use culprit_store::{Selection, Snapshot};
 
@@ -12,10 +13,15 @@ use super::context::Context;
 use super::denied;
 use super::event::{Stage, Underway};
 use super::impasse::Impasse;
+use super::tracing;
 use crate::{Setup, Stop, confirm};
 
 /// How many of each bug's predicates are forced, and lines repaired, when none is named.
 pub(super) const LEADING: Wanted = Wanted::Leading(150);
+/// The share of the budget by which forcing must be over, less the time of the last ranking.
+const FORCING: f64 = 0.96;
+/// The share of the time left for both that tracing may take.
+const TRACING: f64 = 0.7;
 /// A stop before this many experiments may have left the cause untried.
 const ENOUGH: usize = 100;
 
@@ -27,28 +33,50 @@ pub(super) fn confirm(
     request: &Request,
 ) -> Result<Findings, Impasse> {
     let snapshot = context.store.snapshot(selection)?;
+    let mut request = request.clone();
+    request.options.include = named.into();
     let wanted = if named.is_empty() { LEADING } else { Wanted::Named(named) };
-    let plans = plan_experiments(&snapshot, &request.options, wanted)?;
+    test(context, &snapshot, &Study::new(&snapshot, &request)?, wanted, command)
+}
+
+/// Traces the study's bugs, and forces what is `wanted`, in what is left of the budget.
+pub(super) fn test(
+    context: &Context,
+    snapshot: &Snapshot,
+    study: &Study,
+    wanted: Wanted,
+    command: &[OsString],
+) -> Result<Findings, Impasse> {
+    let end = context.started + context.share_of_budget(FORCING);
+    let left = end.saturating_duration_since(Instant::now());
+    let stop = context.stop().with_deadline(Instant::now() + left.mul_f64(TRACING));
+    let traces = tracing::trace(context, snapshot, study, command, stop)?;
+
+    let began = Instant::now();
+    let plans = study.plan_experiments(wanted)?;
     if plans.is_empty() {
         return Err(Impasse::NothingToForce);
     }
     let is_planned = |id: &&PredicateId| {
         plans.iter().flat_map(|plan| &plan.experiments).any(|it| it.predicate == **id)
     };
-    if let Some(&id) = named.iter().find(|id| !is_planned(id)) {
+    if let Wanted::Named(named) = wanted
+        && let Some(&id) = named.iter().find(|id| !is_planned(id))
+    {
         return Err(Impasse::UnknownPredicate(id));
     }
+    // The last ranking takes about as long as this one, and is made twice.
+    let stop = context.stop().with_deadline(end - began.elapsed().mul_f64(2.5));
+    let warnings = force(context, snapshot, &plans, command, stop)?;
 
-    let warnings = force(context, &snapshot, &plans, command, context.until(1.0))?;
-    let mut request = request.clone();
-    request.options.include = named.into();
-    let mut findings = find(&context.store.snapshot(selection)?, &request)?;
-    findings.report.warnings.extend(warnings);
+    let untraced = traces.lead_to_best(context, &study.findings()?)?;
+    let mut findings = study.findings()?;
+    findings.report.warnings.extend(untraced.into_iter().chain(warnings));
     Ok(findings)
 }
 
 /// Carries out the plans and stores the verdicts. Returns warnings for the report.
-pub(super) fn force(
+fn force(
     context: &Context,
     snapshot: &Snapshot,
     plans: &[Plan],

@@ -22,6 +22,7 @@ mod gathering;
 mod impasse;
 mod neighbours;
 mod search;
+mod tracing;
 
 use std::ffi::OsString;
 

@@ -36,7 +36,7 @@ impl Subject {
         let mut setup = setup.clone();
         let options = &mut setup.options;
         (options.fork_server, options.keep_output, options.scratch) =
-            (false, true, self.is_made_up);
+            (false, true, self.is_made_up || options.scratch);
         Executor::with_setup(&self.invocation, Modules::new(), &setup)
     }
 

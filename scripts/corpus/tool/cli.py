@@ -83,6 +83,7 @@ def do_evaluate(args: Args) -> None:
         keep=args.keep,
         confirm=args.confirm,
         cflags=args.cflags,
+        options=args.options,
         reuse=args.reuse,
     )
     evaluate(args.root, load_cases(args.root, args.only), settings, args.jobs)
@@ -156,7 +157,8 @@ def parser() -> argparse.ArgumentParser:
     sub.add_argument("--only", default="*", metavar="GLOB,...")
     sub.add_argument("--culprit", default="culprit", type=executable, metavar="PATH")
     sub.add_argument("--jobs", type=int, default=1, help="cases at once")
-    sub.add_argument("--budget", default="30s", help="for each case in single mode")
+    sub.add_argument("--budget", default="30s", help="for each case's diagnose or confirm")
+    sub.add_argument("--options", type=shlex.split, default=[], help="as in --options='-j 1'")
     sub.add_argument("--runs", type=int, default=suite.SUITE_SIZE, help="the size of each suite")
     sub.add_argument("--keep", type=absolute, metavar="DIR", help="work in DIR/MODE/CASE")
     sub.add_argument("--reuse", action="store_true", help="run the kept programs as they are")

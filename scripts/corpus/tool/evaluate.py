@@ -17,8 +17,16 @@ from .model import Case, CorpusError
 from .process import call
 from .score import CUTOFFS, Rank, score_report, show, summary
 
-COLUMNS = {"suite": ("rank", "confirmed"), "single": ("diagnose",), "why": ("why",)}
+COLUMNS = {
+    "suite": ("rank", "confirmed"),
+    "single": ("diagnose",),
+    "good": ("diagnose",),
+    "expect": ("diagnose",),
+    "why": ("why",),
+}
 COMMAND_SECONDS = 900
+BUILT = "built"
+"""The folder, among those kept, of the programs that all modes share."""
 
 
 @dataclass(frozen=True)
@@ -30,6 +38,8 @@ class Settings:
     keep: Path | None
     confirm: bool
     cflags: Sequence[str]
+    options: Sequence[str]
+    """For each command that runs the program, such as `-j 1`."""
     reuse: bool
     """Whether a program in `keep` is run as it is, whatever built it."""
 
@@ -39,30 +49,35 @@ class Settings:
 
 
 def applies(case: Case, mode: str) -> bool:
+    if mode in ("good", "expect"):
+        return not case.crashes
     return {"suite": case.has_suite, "single": case.crashes, "why": True}[mode]
 
 
 def commands(case: Case, settings: Settings, prog: Path) -> Iterator[tuple[str, list[str | Path]]]:
     """The mode's commands, each with the column that its JSON report fills, if any."""
-    target: list[str | Path] = ["--", prog, "@@"]
-    if settings.mode == "single":
-        search = ["--budget", settings.budget, "--seed", "1", "--format", "json"]
-        yield "diagnose", ["diagnose", "--inputs", suite.failing_input(case), *search, *target]
-        return
-    expect: list[str | Path] = []
-    if settings.mode == "why":
-        failing = suite.failing_input(case)
+    target: list[str | Path] = [*settings.options, "--", prog, "@@"]
+    budget, as_json = ["--budget", settings.budget], ["--format", "json"]
+    judge: list[str | Path] = []
+    if settings.mode == "suite":
+        paths = [suite.inputs_folder(case.program, settings.runs), *suite.added_inputs(case)]
         if not case.crashes:
-            expect = ["--expect", suite.right_outputs(case, [failing], settings.cflags)]
-        yield "why", ["why", "--format", "json", "--inputs", failing, *expect, *target]
+            judge = ["--expect", suite.expected_folder(case, settings.runs, settings.cflags)]
+        yield "", ["run", *(f"--inputs={path}" for path in paths), *judge, *target]
+        yield "rank", ["rank", *as_json]
+        if settings.confirm:
+            yield "confirmed", ["confirm", *budget, *as_json, *settings.options]
         return
-    paths = [suite.inputs_folder(case.program, settings.runs), *suite.added_inputs(case)]
-    if not case.crashes:
-        expect = ["--expect", suite.expected_folder(case, settings.runs, settings.cflags)]
-    yield "", ["run", *(f"--inputs={path}" for path in paths), *expect, *target]
-    yield "rank", ["rank", "--format", "json"]
-    if settings.confirm:
-        yield "confirmed", ["confirm", "--format", "json"]
+    failing = suite.failing_input(case)
+    if settings.mode == "good":
+        judge = ["--good", suite.good_build(case, settings.cflags)]
+    elif not case.crashes:
+        judge = ["--expect", suite.right_outputs(case, [failing], settings.cflags)]
+    given = ["--inputs", failing, *as_json, *judge, *target]
+    if settings.mode == "why":
+        yield "why", ["why", *given]
+    else:
+        yield "diagnose", ["diagnose", *budget, "--seed", "1", *given]
 
 
 def evaluate_case(case: Case, settings: Settings) -> tuple[dict[str, Rank], float, str]:
@@ -70,12 +85,13 @@ def evaluate_case(case: Case, settings: Settings) -> tuple[dict[str, Rank], floa
     ranks: dict[str, Rank] = dict.fromkeys(settings.columns)
     started, problem = None, ""
     with tempfile.TemporaryDirectory() as scratch:
-        work = settings.keep / settings.mode / case.id if settings.keep else Path(scratch)
+        built, work = [(settings.keep or Path(scratch)) / it / case.id for it in (BUILT, settings.mode)]
         shutil.rmtree(work / "store", ignore_errors=True)
+        work.mkdir(parents=True, exist_ok=True)
         try:
-            prog = work / "prog"
+            prog = built / "prog"
             if not (settings.reuse and prog.exists()):
-                build(case, culprit_cc(settings.culprit), work, cflags=settings.cflags)
+                build(case, culprit_cc(settings.culprit), built, cflags=settings.cflags)
             steps = list(commands(case, settings, prog))
             started = time.monotonic()
             for column, (name, *arguments) in steps:
@@ -119,8 +135,8 @@ def evaluate(root: Path, cases: Sequence[Case], settings: Settings, jobs: int) -
     if not cases:
         raise CorpusError(f"none of these cases applies to {settings.mode} mode")
     baselines = baseline.load(root)
-    # Ochiai needs a suite, which `why` does not get.
-    columns = [*settings.columns, *(["stack"] if settings.mode == "why" else baseline.NAMES)]
+    # Ochiai needs a suite, which the other modes do not get.
+    columns = [*settings.columns, *(baseline.NAMES if settings.mode == "suite" else ["stack"])]
     print_row(cases, "case", [*columns, "seconds"])
     rows = []
     with ThreadPoolExecutor(jobs) as pool:

@@ -107,16 +107,24 @@ def expected_folder(case: Case, count: int = SUITE_SIZE, cflags: Sequence[str] =
     return cached("expected", (common, added), join)
 
 
+def good_build(case: Case, cflags: Sequence[str] = ()) -> Path:
+    """The program without the fault and without probes, kept in the cache."""
+
+    def make(folder: Path) -> None:
+        build(case, plain_clang(), folder, fixed=True, cflags=cflags)
+
+    flags = [*case.program.cflags, *cflags]
+    return cached("good", (pristine(case.program), flags, case.sanitize), make) / "prog"
+
+
 def fixed_outputs(case: Case, paths: list[Path], cflags: Sequence[str] = ()) -> dict[Path, bytes]:
     """What the program prints without the fault. It must not crash on any input."""
-    outputs = {}
-    with tempfile.TemporaryDirectory() as work:
-        prog = build(case, plain_clang(), Path(work), fixed=True, cflags=cflags)
-        for path in paths:
-            outcome = run(prog, path)
-            if outcome.crashed:
-                raise CorpusError(f"{case.id}: the fixed build crashes on input {path.name}")
-            outputs[path] = outcome.stdout
+    outputs, prog = {}, good_build(case, cflags)
+    for path in paths:
+        outcome = run(prog, path)
+        if outcome.crashed:
+            raise CorpusError(f"{case.id}: the fixed build crashes on input {path.name}")
+        outputs[path] = outcome.stdout
     return outputs
 
 

@@ -14,6 +14,7 @@ from typing import Any
 
 from . import suite
 from .build import build, culprit_cc
+from .evaluate import BUILT
 from .model import Case, CorpusError
 from .process import call
 
@@ -102,7 +103,7 @@ def report(cases: Sequence[Case], culprit: str, count: int, kept: Path | None) -
     outcomes = Counter[str]()
     for case in cases:
         with tempfile.TemporaryDirectory() as scratch:
-            work = kept / "why" / case.id if kept else Path(scratch)
+            work = kept / BUILT / case.id if kept else Path(scratch)
             if not kept:
                 build(case, culprit_cc(culprit), work, cflags=["-O0"])
             for read in sample(culprit, work, case, count):
