@@ -23,3 +23,8 @@ void __culprit_trace_measure(void) {}
 __attribute__((weak)) void culprit_begin(const char *name) {}
 
 __attribute__((weak)) void culprit_end(int failed) {}
+
+/* Every test runs. */
+void *__culprit_gate(const char *name, void *function) { return function; }
+
+void *__culprit_gate_group(void *run_group) { return run_group; }

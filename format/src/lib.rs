@@ -22,6 +22,7 @@ pub mod notice;
 #[cfg(feature = "sites")]
 pub mod sites;
 pub mod table;
+pub mod testing;
 pub mod trace;
 pub mod version;
 

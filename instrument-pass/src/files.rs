@@ -4,6 +4,7 @@ use std::ffi::OsString;
 use std::path::{Component, Path, PathBuf};
 
 use culprit_format::sites::{Position, SourceFile};
+use culprit_format::testing;
 use md5::{Digest, Md5};
 use rustc_hash::FxHashMap;
 
@@ -110,6 +111,7 @@ impl<'m> Files<'m> {
         let on_disk = self.find_on_disk(&spelt, &absolute);
         let real = on_disk.as_ref().map(|path| normalized(path));
         let is_system = is_clangs
+            || is_cxx_framework(&absolute)
             || (real.iter().chain([&absolute]))
                 .any(|path| self.system_folders.iter().any(|folder| path.starts_with(folder)));
         // Clang gives no checksum before DWARF 5.
@@ -130,6 +132,12 @@ impl<'m> Files<'m> {
         });
         renamed.flatten().chain([absolute.into(), spelt.into()]).find(|path| path.is_file())
     }
+}
+
+/// A project's copy of GoogleTest or Catch2 counts as an installed one does.
+fn is_cxx_framework(file: &Path) -> bool {
+    let name = file.file_name().unwrap_or_default().to_string_lossy();
+    testing::is_cxx_framework(&name, file.iter().filter_map(|folder| folder.to_str()))
 }
 
 fn renamed_folders(arguments: &[OsString]) -> Vec<(PathBuf, PathBuf)> {

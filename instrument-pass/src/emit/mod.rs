@@ -1,6 +1,7 @@
 //! Changes the module: adds the site table, the counters and the probes.
 
 mod clashes;
+mod gates;
 mod lower;
 mod notices;
 mod probes;
@@ -11,6 +12,7 @@ mod watch;
 
 use std::ffi::OsStr;
 use std::mem::take;
+use std::path::Path;
 
 use culprit_format::sites::Profile;
 
@@ -59,6 +61,9 @@ pub fn instrument<'m>(module: &Module<'m>, plan: &mut Plan<'m>, default_store: O
     table::define_entry(module, &plan.unit, counters);
     if let Some(store) = default_store {
         table::define_default_store(module, store);
+    }
+    if let (Profile::Full, Some(main_file)) = (profile, plan.unit.files.first()) {
+        gates::insert(module, &Path::new(&plan.unit.directory).join(&main_file.path));
     }
     notices::insert(module);
     clashes::avoid(module);

@@ -242,6 +242,12 @@ impl<'a, 'm> Builder<'a, 'm> {
         self.built(self.inner.build_extract_value(results.basic().into_struct_value(), index, ""))
     }
 
+    /// Returns from the function.
+    pub fn leave(&self, result: Option<Value<'m>>) {
+        let result = result.map(Value::basic);
+        self.built(self.inner.build_return(result.as_ref().map(|it| it as _)));
+    }
+
     pub fn jump(&self, target: Block<'m>) {
         self.built(self.inner.build_unconditional_branch(basic_block(target)));
     }

@@ -89,7 +89,27 @@ void culprit_report_error(Module *M, const char *Message) { M->getContext().emit
 void culprit_verify(const Function *F, void *Sink, void (*Complain)(void *, Text)) {
   std::string Problems;
   raw_string_ostream Stream(Problems);
-  if (verifyFunction(*F, &Stream))
+  // The verifier would walk the unit's lists again for every function.
+  DICompileUnit *Unit = F->getSubprogram() ? F->getSubprogram()->getUnit() : nullptr;
+  bool IsBroken;
+  if (Unit) {
+    auto Globals = Unit->getGlobalVariables();
+    auto Enums = Unit->getEnumTypes();
+    auto Retained = Unit->getRetainedTypes();
+    auto Imported = Unit->getImportedEntities();
+    Unit->replaceGlobalVariables(nullptr);
+    Unit->replaceEnumTypes(nullptr);
+    Unit->replaceRetainedTypes(nullptr);
+    Unit->replaceImportedEntities(nullptr);
+    IsBroken = verifyFunction(*F, &Stream);
+    Unit->replaceGlobalVariables(Globals);
+    Unit->replaceEnumTypes(Enums);
+    Unit->replaceRetainedTypes(Retained.get());
+    Unit->replaceImportedEntities(Imported);
+  } else {
+    IsBroken = verifyFunction(*F, &Stream);
+  }
+  if (IsBroken)
     Complain(Sink, text(Stream.str()));
 }
 

@@ -6,6 +6,7 @@ use libc::{pthread_attr_t, pthread_t, sighandler_t, sigset_t};
 
 use crate::arch::symbols;
 use crate::endings::{sanitizers, undefined};
+use crate::entry::gates;
 use crate::entry::owner::{self, recorder};
 use crate::os::real::{
     __real___sysv_signal, __real__exit, __real_pthread_create, __real_quick_exit,
@@ -29,6 +30,8 @@ symbols::export! {
     globl "__culprit_trace" = trace::append;
     globl "__culprit_trace_measure" = trace::measure;
     globl "__culprit_notice" = notice;
+    globl "__culprit_gate" = gates::gate;
+    globl "__culprit_gate_group" = gates::gate_group;
     globl "__ubsan_on_report" = undefined::on_report;
     globl "__sanitizer_on_print" = sanitizers::on_print;
     weak "culprit_begin" = begin;

@@ -2,6 +2,7 @@
 //! the runtime that records.
 
 mod exports;
+mod gates;
 mod notices;
 mod owner;
 mod probes;
