@@ -6,7 +6,7 @@ DEMO := $(TARGET)/demo
 BINDIR := $(DESTDIR)$(PREFIX)/bin
 DATADIR := $(DESTDIR)$(PREFIX)/share
 
-.PHONY: build test lint demo install uninstall dist real-projects accuracy bench spark clean
+.PHONY: build test lint demo install uninstall dist real-projects accuracy bench sarif spark clean
 
 build:
 	@scripts/setup build
@@ -24,9 +24,9 @@ lint:
 demo: build
 	rm -rf "$(DEMO)"
 	mkdir -p "$(DEMO)"
-	"$(RELEASE)/culprit" cc -g -O1 test-programs/demo/calc.c -o "$(DEMO)/calc"
-	"$(RELEASE)/culprit" diagnose --store "$(DEMO)/store" --inputs test-programs/demo/crash.calc \
-	  -- "$(DEMO)/calc" @@
+	"$(RELEASE)/culprit" cc -g test-programs/demo/todo.c -o "$(DEMO)/todo"
+	"$(RELEASE)/culprit" diagnose --store "$(DEMO)/store" --inputs test-programs/demo/crash.todo \
+	  -- "$(DEMO)/todo" @@
 
 # Under sudo there is often no cargo; then what `make build` left is installed.
 install: $(if $(shell command -v $(CARGO)),build)
@@ -70,6 +70,12 @@ bench: build
 	"$(TARGET)/bench-tools/bin/python" scripts/bench/rank.py --culprit "$(RELEASE)/culprit"
 	scripts/bench/tracing.py --culprit "$(RELEASE)/culprit"
 	scripts/bench/marking.sh "$(RELEASE)/culprit"
+
+sarif: build
+	@scripts/setup lint
+	python3 -m venv "$(TARGET)/sarif-tools"
+	"$(TARGET)/sarif-tools/bin/pip" install --quiet check-jsonschema==0.40.0
+	scripts/check-sarif "$(RELEASE)/culprit" "$(TARGET)/sarif-tools/bin/check-jsonschema"
 
 # Needs Java 17.
 spark: build

@@ -140,8 +140,8 @@ def text(lines: Callable[[Random], Lines]) -> Callable[[Random], bytes]:
 
 INPUTS = {
     "buffer-overflow": capture,
-    "demo": text(script),
     "integer-overflow": text(drawing),
+    "interpreter": text(script),
     "logging-bystander": text(jobs),
     "null-dereference": text(movements),
     "off-by-one": text(statements),

@@ -49,7 +49,7 @@ fn crashes(project: &Project, input: &Value) -> bool {
 
 #[test]
 fn one_crashing_script_leads_to_the_faulty_line() {
-    let program = Program::build("demo");
+    let program = Program::build("interpreter");
     let report = program.project.json("diagnose --inputs crash.calc --runs 4000 -- ./prog @@");
     assert!(program.positions(&report)[0].unwrap() <= 3, "{}", report["lines"]);
     assert_eq!(report["predicates"][0]["text"], "target == NULL");

@@ -44,5 +44,5 @@ programs! {
     finds_three_faults: "three-faults" within 15,
     finds_one_cause_of_two_crashes: "two-crash-sites" within 5,
     finds_two_causes_of_one_crash: "shared-crash-site" within 10,
-    finds_a_fault_in_an_interpreter: "demo" within 5,
+    finds_a_fault_in_an_interpreter: "interpreter" within 5,
 }

@@ -33,7 +33,10 @@ pub fn debug(
         (Some(input), Some((program, arguments))) => {
             ([&["run".into()], arguments, &[input]].concat().join(" "), vec![program.clone()])
         }
-        _ => ("run".into(), [&["--args".into()], &words[..]].concat()),
+        (None, Some((program, arguments))) => {
+            ("run".into(), [&[format!("--args {program}")], arguments].concat())
+        }
+        (_, None) => ("run".into(), Vec::new()),
     };
     let instructions = before.iter().map(String::as_str).chain([run.as_str()]).chain(after);
     let mut options: Command = instructions.map(|it| format!("-ex {}", quote(it))).collect();

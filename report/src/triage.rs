@@ -1,6 +1,6 @@
 //! Lists of the user's cases, by what became of them.
 
-use culprit_analyzer::report::OtherCases;
+use culprit_analyzer::report::Findings;
 
 use crate::wording::some_of;
 
@@ -26,10 +26,15 @@ impl List {
     }
 }
 
-/// Those that are not empty. `failing` is how many of the user's cases show a bug.
-pub fn lists(others: &OtherCases, failing: usize) -> Vec<List> {
-    // In a suite most cases are meant to pass. Among crashes, one that does not is news.
-    let passing = if others.passing_count <= failing { others.passing.clone() } else { Vec::new() };
+/// Those that are not empty.
+pub fn lists(findings: &Findings) -> Vec<List> {
+    let others = &findings.other_cases;
+    let of_files = findings.accounts.iter().filter(|account| {
+        account.specimens.own.as_ref().is_some_and(|own| own.length.is_some())
+    });
+    // In a suite most cases are meant to pass. Among crashing files, one that does is news.
+    let is_news = others.passing_count <= of_files.map(|account| account.inputs.len()).sum();
+    let passing = if is_news { others.passing.clone() } else { Vec::new() };
     let excluded = others.excluded.iter().map(|(name, why)| format!("{name} ({why})"));
     let lists = [
         List {

@@ -12,7 +12,7 @@ from pathlib import Path
 
 from timing import CULPRIT, ROOT, Command, Measurement, cpu_ratio, heading, measure, row, time_ratio
 
-PROGRAM = ROOT / "test-programs" / "demo" / "calc.c"
+PROGRAM = ROOT / "test-programs" / "interpreter" / "calc.c"
 PEER = "`afl-showmap -i`, one core"
 SANDBOXES = {
     "none": "--no-sandbox",

@@ -30,7 +30,7 @@ fn gdb_steps_over_probes_in_an_unoptimized_build() {
 #[test]
 fn sampling_finds_every_probe_however_the_code_is_laid_out() {
     let project = Project::new();
-    project.copy("test-programs/demo");
+    project.copy("test-programs/interpreter");
     project.write("sum.calc", "let a = 1; print max(a + 2, 3 * a);");
     for flags in ["-O0", "-O2 -mcmodel=large", "-O2 -mbranches-within-32B-boundaries"] {
         let mut build = project.culprit(&format!("cc {flags} calc.c -o calc"));

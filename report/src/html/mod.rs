@@ -7,7 +7,7 @@ mod card;
 mod charts;
 mod listing;
 
-use culprit_analyzer::report::{Findings, OtherCases, RankedPredicate, Report, Verdict};
+use culprit_analyzer::report::{Findings, RankedPredicate, Report, Verdict};
 use minijinja::value::Serde;
 use minijinja::{Environment, UndefinedBehavior};
 use serde_json::{Value, json};
@@ -40,7 +40,6 @@ pub fn findings_html(findings: &Findings, context: &Context) -> String {
     let mut cards = Cards::new(context, &listing);
     let asides = made_up.iter().take(MOST_BUGS).map(|it| story::aside(it.bug, &context.directory));
     let has_specimens = findings.accounts.iter().any(|it| it.specimens.smallest.is_some());
-    let failing = answers.iter().map(|answer| answer.account.inputs.len()).sum();
     let lines = report.lines.iter().map(|line| {
         let mut entry = listing.entry(line);
         entry["bug"] =
@@ -56,7 +55,7 @@ pub fn findings_html(findings: &Findings, context: &Context) -> String {
         "warnings": warnings.chain(context.sources.notes()).collect::<Value>(),
         "bugs": told.iter().map(|answer| cards.card(answer)).collect::<Value>(),
         "bug_count": answers.len(),
-        "other_cases": other_cases(&findings.other_cases, failing),
+        "other_cases": other_cases(findings),
         "incidental": asides.collect::<Value>(),
         "neighbours": if has_specimens { Vec::new() } else { story::neighbours(report, context) },
         "lines": lines.collect::<Value>(),
@@ -74,9 +73,9 @@ pub fn findings_html(findings: &Findings, context: &Context) -> String {
     page.expect("the template is built in") + "\n"
 }
 
-fn other_cases(others: &OtherCases, failing: usize) -> Value {
+fn other_cases(findings: &Findings) -> Value {
     let list = |it: &triage::List| json!([it.label, it.names(MOST_NAMES)]);
-    triage::lists(others, failing).iter().map(list).collect()
+    triage::lists(findings).iter().map(list).collect()
 }
 
 fn row(report: &Report, predicate: &RankedPredicate, index: usize, listing: &Listing) -> Value {

@@ -46,8 +46,7 @@ pub fn findings_text(
     let (answers, made_up) = answer::divide(findings);
     let is_triaged = answers.len() > 1;
     let mut others = page.blank();
-    let failing = answers.iter().map(|answer| answer.account.inputs.len()).sum();
-    for list in triage::lists(&findings.other_cases, failing) {
+    for list in triage::lists(findings) {
         overview::list(&mut others, &list, is_long);
     }
     let mut ending = page.blank();

@@ -112,7 +112,8 @@ impl<'a> Recorder<'a> {
         let mut state = self.state();
         let fails = |record: &Record| FailureRule::STRICTEST.judge(&record.run) == Outcome::Failing;
         if self.invocation.ctest.is_some() && runs_of(&execution, self.rule).any(fails) {
-            state.troubled_tests.push((case.name.clone(), case.case.clone()));
+            let replay = execution.record.run.replay.as_ref();
+            state.troubled_tests.extend(replay.map(|it| (case.name.clone(), it.case.clone())));
         }
         if let Some(held) = state.held.as_mut().filter(|_| !execution.recorded()) {
             held.push((execution, case.input.clone()));
