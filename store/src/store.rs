@@ -22,6 +22,7 @@ use crate::{
 const PACKS_FOLDER: &str = "packs";
 const INPUTS_FOLDER: &str = "inputs";
 const RULE_FILE: &str = "rule";
+const GUESSED_RULE_FILE: &str = "guessed-rule";
 const RULE_MAGIC: Magic = *b"CULPRULE";
 /// How much of an input's name its saved copy keeps.
 const MAX_NAME_CHARACTERS: usize = 64;
@@ -60,7 +61,23 @@ impl Store {
     }
 
     pub fn set_rule(&self, rule: FailureRule) -> Result<()> {
+        self.set_guessed_rule(None)?;
         files::ensure(&self.path.join(RULE_FILE), &files::seal(RULE_MAGIC, &rule))
+    }
+
+    /// The rule that was set, whatever has been guessed since.
+    pub fn chosen_rule(&self) -> Result<Option<FailureRule>> {
+        self.read_rule_in(RULE_FILE, &mut Skipped::default())
+    }
+
+    /// A rule that holds in place of the chosen one, until this or that is set again.
+    pub fn set_guessed_rule(&self, rule: Option<FailureRule>) -> Result<()> {
+        let path = self.path.join(GUESSED_RULE_FILE);
+        match rule {
+            Some(rule) => files::ensure(&path, &files::seal(RULE_MAGIC, &rule)),
+            None if path.exists() => files::remove(&path),
+            None => Ok(()),
+        }
     }
 
     /// Oldest first, without those that were replaced.
@@ -157,7 +174,12 @@ impl Store {
     }
 
     pub(crate) fn read_rule(&self, skipped: &mut Skipped) -> Result<Option<FailureRule>> {
-        match files::read_sealed(&self.path.join(RULE_FILE), RULE_MAGIC) {
+        let guessed = self.read_rule_in(GUESSED_RULE_FILE, skipped)?;
+        Ok(guessed.or(self.read_rule_in(RULE_FILE, skipped)?))
+    }
+
+    fn read_rule_in(&self, file: &str, skipped: &mut Skipped) -> Result<Option<FailureRule>> {
+        match files::read_sealed(&self.path.join(file), RULE_MAGIC) {
             Err(error) if error.is_not_found() => Ok(None),
             rule => skipped.tolerate(rule),
         }

@@ -8,7 +8,7 @@ use super::code::{Code, FunctionId, LineId, Point};
 use super::error::Result;
 use super::events::{Event, EventId, Events, Nature};
 use super::log::Log;
-use super::replay::{self, Failure, Setting};
+use super::replay::{self, Failure, Printing, Setting, Unreleased};
 
 /// One run, with who made each of its values. It takes about 32 bytes an event.
 pub struct Trace {
@@ -16,8 +16,9 @@ pub struct Trace {
     pub(super) events: Events,
     pub(super) failure: Option<Failure>,
     pub(super) end: EventId,
-    pub(super) unreleased: Vec<EventId>,
-    pub(super) output: Vec<(EventId, u64)>,
+    pub(super) unreleased: Vec<Unreleased>,
+    pub(super) released: Vec<(EventId, EventId)>,
+    pub(super) printing: Printing,
     /// How many of the earliest records did not fit in the log.
     pub(super) lost: u64,
     /// For each point, how often it ran.
@@ -31,7 +32,8 @@ impl Trace {
     pub fn read(path: &Path, setting: Setting) -> Result<Self> {
         let log = Log::open(path)?;
         let (code, findings) = replay::replay(&log, setting)?;
-        let replay::Findings { events, failure, end, unreleased, output, .. } = findings;
+        let replay::Findings { events, failure, end, unreleased, released, printing, .. } =
+            findings;
         let mut executions = vec![0; code.points.len()];
         for (_, event) in events.iter().filter(|(_, event)| event.nature() == Nature::Executed) {
             executions[event.point() as usize] += 1;
@@ -47,7 +49,8 @@ impl Trace {
             failure,
             end,
             unreleased,
-            output,
+            released,
+            printing,
             lost: log.lost(),
             executions,
             callers,
@@ -61,7 +64,7 @@ impl Trace {
 
     /// How many bytes traced code wrote to standard output.
     pub fn output_bytes(&self) -> u64 {
-        self.output.last().map_or(0, |(_, end)| *end)
+        self.printing.pieces.last().map_or(0, |piece| piece.end)
     }
 
     pub(super) fn point_of(&self, event: EventId) -> &Point {

@@ -8,6 +8,7 @@ use super::events::{EventId, Link, Nature};
 use super::explanation::Via;
 use super::history::Trace;
 use super::replay::Failure;
+pub(super) use super::start::{Focus, Start};
 use super::visits::Visit;
 use super::wording;
 
@@ -25,32 +26,12 @@ pub enum Question {
     /// How did a block come to be allocated that leaks? These are the lines of its allocation's
     /// stack, innermost first.
     Leak { lines: Vec<u32> },
-    /// Why is this byte of standard output what it is, or missing?
-    Output { offset: u64 },
+    /// Why does it not end?
+    Hang,
+    /// Why is standard output not what was expected?
+    Output { printed: Vec<u8>, expected: Vec<u8> },
     /// Why did a line, or one value on it, come out as it did?
     Value { visit: Visit, expression: Option<String> },
-}
-
-/// Where a chain starts.
-pub struct Start {
-    pub event: EventId,
-    /// Which of its parents are in question.
-    pub focus: Focus,
-    /// Other events that the failure is about, such as the release of the block that it used.
-    pub leads: Vec<(EventId, Via)>,
-    /// What went wrong there, as a clause.
-    pub summary: String,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Focus {
-    Value,
-    /// The address is at fault, whatever is stored there.
-    Address,
-    /// That it ran at all, as for `abort`.
-    Reaching,
-    /// Only this one, a local that it read.
-    Operand(EventId),
 }
 
 impl Trace {
@@ -62,7 +43,8 @@ impl Trace {
                 None => self.at_end(),
             }),
             Question::Leak { lines } => Ok(self.at_leak(lines)),
-            Question::Output { offset } => Ok(self.at_output(*offset)),
+            Question::Hang => Ok(self.at_hang()),
+            Question::Output { printed, expected } => Ok(self.at_output(printed, expected)),
             Question::Value { visit, expression } => self.at_value(visit, expression.as_deref()),
         }
     }
@@ -151,14 +133,6 @@ impl Trace {
         Start { event, focus, leads, summary }
     }
 
-    fn why_reached(&self, call: EventId) -> String {
-        let (branch, text) = (self.events.get(call).branch, self.text(call));
-        match self.value(branch).filter(|_| branch != 0 && !self.text(branch).is_empty()) {
-            Some(value) => format!("`{text}` is called, since `{}` is {value}", self.text(branch)),
-            None => format!("`{text}` is called"),
-        }
-    }
-
     fn at_recursion(&self, failure: &Failure) -> Start {
         let mut seen = FxHashMap::<_, (EventId, usize)>::default();
         for call in self.events.calls(failure.event).take(RECENT_CALLS) {
@@ -182,44 +156,6 @@ impl Trace {
         };
         let leads = cycle.iter().rev().skip(1).map(|call| (*call, Via::Condition)).collect();
         Start { event, focus: Focus::Reaching, leads, summary }
-    }
-
-    /// For a run that exits or is stopped: the status that `main` returned, or where it stood.
-    fn at_end(&self) -> Start {
-        let (event, text) = (self.end, self.text(self.end));
-        let (focus, summary) = match (self.events.get(event).nature(), self.value(event)) {
-            (Nature::Unfinished, _) => (Focus::Reaching, self.why_reached(event)),
-            (_, Some(value)) if !text.is_empty() => {
-                (Focus::Value, format!("it ends where `{text}` is {value}"))
-            }
-            _ => (Focus::Reaching, "it ends here".into()),
-        };
-        Start { event, focus, leads: vec![], summary }
-    }
-
-    fn at_leak(&self, lines: &[u32]) -> Start {
-        let likeness = |birth: EventId| {
-            let stack = std::iter::once(birth).chain(self.events.calls(birth));
-            let own = stack.map(|event| self.code.lines[self.line(event) as usize].number);
-            own.zip(lines).take_while(|(own, line)| own == *line).count()
-        };
-        let best = self.unreleased.iter().map(|birth| (likeness(*birth), *birth)).max();
-        let Some((1.., event)) = best else { return self.at_end() };
-        let summary =
-            format!("a block that `{}` allocates here is never released", self.text(event));
-        Start { event, focus: Focus::Reaching, leads: vec![], summary }
-    }
-
-    fn at_output(&self, offset: u64) -> Start {
-        let piece = self.output.partition_point(|(_, end)| *end <= offset);
-        let before = piece.checked_sub(1).map(|piece| self.output[piece]);
-        let Some(&(event, _)) = self.output.get(piece) else {
-            let leads = before.map(|(event, _)| (event, Via::Condition)).into_iter().collect();
-            let summary = format!("the output ends after {}, too soon", wording::bytes(offset));
-            return Start { leads, summary, focus: Focus::Reaching, ..self.at_end() };
-        };
-        let summary = format!("byte {offset} of the output is the first that is wrong");
-        Start { event, focus: Focus::Value, leads: vec![], summary }
     }
 
     fn at_value(&self, visit: &Visit, expression: Option<&str>) -> Result<Start> {

@@ -17,6 +17,7 @@ mod merge;
 mod rank;
 mod run;
 mod runs;
+mod since;
 mod sites;
 mod verify;
 mod why;

@@ -70,7 +70,7 @@ fn made_up_inputs_are_judged_and_the_store_remembers_the_good_build() {
 #[test]
 fn a_script_is_asked_once_for_an_input_and_again_if_it_disagrees() {
     let project = builds(&["usual", "wrong"]);
-    let script = project.write("good", "#!/bin/sh\ncksum < \"$1\" >> log/asked\necho 0 10\n");
+    let script = project.write("good", "#!/bin/sh\ncksum \"$1\" >> log/asked\necho 0 10\n");
     fs::set_permissions(script, fs::Permissions::from_mode(0o755)).unwrap();
     project.write("log/asked", "");
     project.run("run --allow-write log --inputs in --good ./good -- ./new @@");

@@ -4,6 +4,8 @@ mod chains;
 mod commands;
 mod generated;
 mod good_build;
+mod guesses;
+mod kinds;
 #[path = "../support/mod.rs"]
 mod support;
 

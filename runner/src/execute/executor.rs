@@ -46,6 +46,11 @@ impl Executor {
         self.own.worker.driver.end_servers();
     }
 
+    /// Has every later run time out as soon as `is_time_up` says so.
+    pub(crate) fn time_out_when(&mut self, is_time_up: impl Fn() -> bool + Send + Sync + 'static) {
+        self.own.worker.is_time_up = Box::new(is_time_up);
+    }
+
     /// Runs the job. If the stop is set meanwhile, the run is ended with [`Error::Stopped`].
     pub fn execute(&mut self, job: &Job) -> Result<Execution> {
         let Some(good) = &mut self.good else { return self.own.execute(job) };

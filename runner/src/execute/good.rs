@@ -1,6 +1,7 @@
 //! Judges runs by what a good build does with the same case.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use culprit_store::{Case, Ending, Input, Invocation, InvocationId, Modules, signal_name};
 
@@ -20,6 +21,8 @@ use crate::{Result, Stop};
 
 /// A run that times out differs from the good build's if that took less than this share of the time.
 const PROMPT_SHARE: f64 = 0.1;
+/// A job's own limit suits a forked program, and the good build may be a script.
+const LEAST_PATIENCE: Duration = Duration::from_millis(200);
 
 /// A good build, ready to run. It always runs in the sandbox, so that it leaves nothing for the
 /// program to find, and records into a store of its own.
@@ -125,19 +128,19 @@ impl Reference {
     }
 
     fn answer(&mut self, query: &Query, job: &Job) -> Result<Answer> {
-        let limit = job.timeout.unwrap_or(self.worker().invocation.timeout);
+        let longest = self.worker().invocation.timeout;
+        let limit = job.timeout.map_or(longest, |own| own.max(LEAST_PATIENCE.min(longest)));
         let is_enough = |known: &Answer| !matches!(known, Answer::Late(waited) if *waited < limit);
         if let Some(known) = self.answers.get(query).filter(is_enough) {
             return Ok(known);
         }
-        let answer = self.run(job)?;
+        let answer = self.run(job, limit)?;
         self.answers.remember(query, &answer);
         Ok(answer)
     }
 
-    fn run(&mut self, job: &Job) -> Result<Answer> {
-        let timeout = job.timeout.unwrap_or(self.worker().invocation.timeout);
-        let execution = self.runner.execute(&unforced(job))?;
+    fn run(&mut self, job: &Job, timeout: Duration) -> Result<Answer> {
+        let execution = self.runner.execute(&Job { timeout: Some(timeout), ..unforced(job) })?;
         let run = &execution.record.run;
         let what = match run.ending {
             Ending::Timeout => return Ok(Answer::Late(timeout)),
@@ -181,15 +184,13 @@ impl Reference {
         if good.is_repeated {
             return Ok(None);
         }
-        let doubt = match self.run(job)? {
+        let doubt = match self.run(job, self.worker().invocation.timeout.max(good.elapsed * 2))? {
             Answer::Ended(again)
                 if difference(good, again.status, &again.stdout, &again.spellings).is_none() =>
             {
                 let may_be_denied = self.is_for_real_runs && ![0, status].contains(&good.status);
                 may_be_denied.then(|| self.denial(job)).flatten()
             }
-            // Once may be the load on the machine, so it is not remembered.
-            Answer::Late(_) => return Ok(Some("the good build did not end a second time".into())),
             _ => Some("the good build does not do the same each time".into()),
         };
         let repeated = || Answer::Ended(Arc::new(Behaviour { is_repeated: true, ..good.clone() }));
@@ -206,8 +207,7 @@ impl Reference {
 }
 
 fn unforced<'a>(job: &Job<'a>) -> Job<'a> {
-    let Job { input, on_disk, timeout, .. } = *job;
-    Job { input, on_disk, timeout, ..Job::new(job.name, job.case) }
+    Job { input: job.input, on_disk: job.on_disk, ..Job::new(job.name, job.case) }
 }
 
 /// How a run that exited differs from the `good` one, as a clause.

@@ -60,6 +60,8 @@ pub struct Worker {
     input_path: PathBuf,
     /// Whether the user's own files are named as the user names them, even in a sandbox.
     pub keeps_spelling: bool,
+    /// Times a run out early, once it says so.
+    pub is_time_up: Box<dyn Fn() -> bool + Send + Sync>,
     /// Last, so that the programs are gone before their folder is removed.
     workspace: Workspace,
 }
@@ -126,6 +128,7 @@ impl Worker {
             enclosure,
             era: None,
             input_copy: None,
+            is_time_up: Box::new(|| false),
             input_path: PathBuf::new(),
             keeps_spelling: !options.scratch,
             workspace,
@@ -211,7 +214,7 @@ impl Worker {
         let watch = Watch {
             timeout: job.timeout.unwrap_or(self.invocation.timeout),
             caps_output: self.setup.options.scratch,
-            is_overrun: &|| self.enclosure.is_overrun(),
+            is_overrun: &|| self.enclosure.is_overrun() || (self.is_time_up)(),
             stop: &self.setup.options.stop,
         };
 
@@ -222,6 +225,9 @@ impl Worker {
         let elapsed = clock.elapsed();
         if finish.cut == Some(Cut::Stopped) {
             return Err(Error::Stopped);
+        }
+        if finish.cut == Some(Cut::Limit) && (self.is_time_up)() {
+            finish.cut = Some(Cut::Timeout);
         }
         // One that filled its disk between two looks may have ended for want of room.
         if self.setup.options.scratch

@@ -60,6 +60,10 @@ impl<'a> Context<'a> {
         self.settings.budget.unwrap_or(default).mul_f64(share)
     }
 
+    pub fn share_spent(&self) -> f64 {
+        self.started.elapsed().div_duration_f64(self.share_of_budget(1.0))
+    }
+
     /// A stop at a share of the budget.
     pub fn until(&self, share: f64) -> Stop {
         self.stop().with_deadline(self.started + self.share_of_budget(share))

@@ -5,7 +5,9 @@ use std::collections::HashSet;
 use culprit_store::Selection;
 
 use super::context::Context;
+use super::guess::guess;
 use super::impasse::Impasse;
+use super::retake::Retake;
 use super::search::{Search, judges_any_input};
 use crate::explore::Exploration;
 use crate::{Suite, Tally, Target};
@@ -13,8 +15,13 @@ use crate::{Suite, Tally, Target};
 /// The shares of the budget by which running the user's cases, and exploring, must be over.
 const RUNNING: f64 = 0.5;
 const EXPLORING: f64 = 0.6;
+/// After a retake, exploring gets at least the first share, unless that would pass the second.
+const LEAST_EXPLORING: f64 = 0.3;
+const LATEST_EXPLORING: f64 = 0.8;
 /// The most that one case among several may take, unless the user says otherwise.
 const ONE_CASE: f64 = 0.08;
+/// Likewise a lone case, so that there is time to study it if it hangs.
+const LONE_CASE: f64 = 0.4;
 /// How often a lone passing case is rerun before it is said not to fail, and until when.
 const SECOND_CHANCES: usize = 12;
 const RETRYING: f64 = 0.1;
@@ -25,17 +32,28 @@ pub(super) fn gather(
     target: &Target,
     warnings: &mut Vec<String>,
 ) -> Result<(Selection, Exploration), Impasse> {
+    context.store.set_guessed_rule(None)?;
     let suite = &suite_of(context, target)?;
-    let search = Search::begin(context, suite)?;
+    let mut search = Search::begin(context, suite)?;
     let can_explore = judges_any_input(&suite.invocation) && suite.invocation.ctest.is_none();
     let share = if can_explore { RUNNING } else { EXPLORING };
     let (mut sowing, mut tally) = search.run(share, warnings)?;
+    let mut guessed = guess(context, &suite.invocation, &tally)?;
     if tally.failing == 0
         && tally.passing > 0
+        && tally.timed_out == 0
         && let Some(leaking) = search.run_for_leaks(share)?
     {
-        (sowing, tally) = leaking;
+        ((sowing, tally), guessed) = (leaking, None);
+        warnings.push("The failure is taken to be a leak, since nothing else fails.".into());
     }
+    let retake = Retake::plan(context, suite, &sowing, &tally, guessed, warnings)?;
+    if let Some(retake) = &retake {
+        search.finish()?;
+        search = Search::begin(context, &retake.suite)?;
+        retake.run(&search, &mut sowing, &mut tally)?;
+    }
+    search.weed(&mut sowing.seeds);
     if tally.failing == 0 {
         let impasse = why_nothing_fails(&search, suite, &tally, warnings)?;
         search.finish()?;
@@ -56,7 +74,12 @@ pub(super) fn gather(
         );
     }
     let exploration = if can_explore && sowing.seeds.iter().any(|seed| search.fails(&seed.record)) {
-        search.explore(&sowing.seeds, EXPLORING)?
+        // Waiting for a hang may have taken much of the budget.
+        let least = (context.share_spent() + LEAST_EXPLORING).min(LATEST_EXPLORING);
+        search.explore(
+            &sowing.seeds,
+            if retake.is_some() { least.max(EXPLORING) } else { EXPLORING },
+        )?
     } else {
         warnings.push(why_not_explored(suite).into());
         Exploration::default()
@@ -76,9 +99,10 @@ pub(super) fn gather(
 fn suite_of(context: &Context, target: &Target) -> crate::Result<Suite> {
     let mut suite = Suite::new(target)?;
     let has_own_limit = target.timeout.is_some() || suite.reports_hangs();
-    if !has_own_limit && suite.cases.len() > 1 && suite.invocation.ctest.is_none() {
+    if !has_own_limit && suite.invocation.ctest.is_none() {
         // Otherwise a few hangs would use up the budget before the crash was run.
-        suite.invocation.timeout = suite.invocation.timeout.min(context.share_of_budget(ONE_CASE));
+        let share = if suite.cases.len() > 1 { ONE_CASE } else { LONE_CASE };
+        suite.invocation.timeout = suite.invocation.timeout.min(context.share_of_budget(share));
     }
     Ok(suite)
 }

@@ -9,7 +9,7 @@ use culprit_format::sites::PredicateId;
 pub enum Impasse {
     #[error(
         "no run passed or failed: they timed out, were killed or did not finish in time; raise \
-         --timeout and --budget, or count hangs with --fail-on timeout"
+         --timeout and --budget, or count those endings with --fail-on timeout,killed"
     )]
     NothingJudged,
     #[error("no run passed or failed. {reason}")]

@@ -19,8 +19,11 @@ mod diagnosis;
 mod event;
 mod forcing;
 mod gathering;
+mod guess;
 mod impasse;
 mod neighbours;
+mod patience;
+mod retake;
 mod search;
 mod tracing;
 

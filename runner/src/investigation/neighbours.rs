@@ -26,9 +26,13 @@ pub(super) fn explore(context: &Context, target: &Target) -> Result<Exploration,
     if suite.invocation.ctest.is_some() {
         return Err(Impasse::NothingToVary);
     }
+    if !is_stored {
+        context.store.set_guessed_rule(None)?;
+    }
     let search = Search::begin(context, &suite)?;
-    let sowing =
+    let mut sowing =
         if is_stored { search.rerun(RUNNING)? } else { search.run(RUNNING, &mut Vec::new())?.0 };
+    search.weed(&mut sowing.seeds);
     if sowing.seeds.is_empty() {
         return Err(Impasse::NothingToVary);
     }

@@ -35,6 +35,11 @@ impl<'a> Search<'a> {
         self.rule.judge(&record.run) == Outcome::Failing
     }
 
+    /// Drops the seeds that neither pass nor fail.
+    pub fn weed(&self, seeds: &mut Vec<Seed>) {
+        seeds.retain(|seed| self.rule.judge(&seed.record.run) != Outcome::Excluded);
+    }
+
     /// `copied` is the size of the largest input that every worker may be given at once.
     fn pool(&self, experiments: bool, stop: Stop, copied: usize) -> Result<Pool> {
         let workers = Pool::workers_for(self.suite, self.context.settings.workers);
@@ -91,7 +96,9 @@ impl<'a> Search<'a> {
             Recorder::new(&self.writer, &self.suite.invocation, self.rule).noting_output();
         let stage = Underway::begin(self.context.observer, Stage::Running, cases.len() as u64);
         let mut pool = self.pool(false, self.context.until(share), 0)?;
-        let sowing = sow(cases, &mut pool, Some(&recorder), self.rule, || stage.step())?;
+        // These endings may yet be taken for the failure.
+        let held = FailureRule { exit: true, timeout: true, ..self.rule };
+        let sowing = sow(cases, &mut pool, Some(&recorder), held, || stage.step())?;
         Ok((sowing, recorder))
     }
 

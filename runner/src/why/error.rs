@@ -16,8 +16,8 @@ pub enum Unanswered {
     UnknownCase(String),
     #[error(
         "{0} does not fail. If it reads standard input, give that with --inputs; if memory is \
-         corrupted silently, build with -fsanitize=address; for a leak, also set \
-         ASAN_OPTIONS=detect_leaks=1; if the output is wrong, say so with --expect or --good; to \
+         corrupted silently, or leaks, build with -fsanitize=address; \
+         if the output is wrong, say so with --expect or --good; to \
          ask about any value, use --at FILE:LINE"
     )]
     NothingFails(String),

@@ -3,6 +3,7 @@
 //! The case is run twice, plainly and then traced, and the answer says so if the two differ.
 
 mod choice;
+mod endless;
 mod error;
 mod faithfulness;
 mod question;
@@ -19,13 +20,14 @@ pub(crate) use choice::{Stored, went_wrong};
 pub use error::Unanswered;
 pub(crate) use faithfulness::difference;
 pub(crate) use question::question_about;
+pub use tracer::DEFAULT_EVENTS;
 pub(crate) use tracer::Subject;
 
 use crate::execute::{Execution, GoodBuild, Setup};
-use crate::suite::{Suite, Target};
+use crate::suite::{CaseSource, Suite, Target};
 
-/// The most events that a trace keeps unless told otherwise. They take about 4.5 GiB to answer from.
-pub const DEFAULT_EVENTS: u64 = 1 << 27;
+/// Unless the user says otherwise, a run that takes longer hangs. No trace could hold it whole.
+const LONGEST_RUN: Duration = Duration::from_secs(20);
 
 /// Which run to ask about.
 #[derive(Clone, Debug, Default)]
@@ -121,7 +123,7 @@ impl Inquiry {
         let (subject, plain) = if is_given {
             let suite =
                 Suite::new(&Target { store: Some(store.path().into()), ..self.target.clone() })?;
-            choice::from_suite(&suite, self.test.as_deref(), rule, &self.setup)?
+            self.first_wrong(suite, rule, may_pass)?
         } else {
             let mut subject = match self.run.as_ref().or(self.test.as_ref()) {
                 Some(name) => stored.named(name)?,
@@ -138,6 +140,31 @@ impl Inquiry {
         let neighbour =
             went_wrong(&plain.record.run, rule).then(|| stored.neighbour(&subject)).flatten();
         Ok(Chosen { subject, plain, rule, neighbour })
+    }
+
+    /// If no case goes wrong as it is, and the program can report leaks, they are looked for.
+    fn first_wrong(
+        &self,
+        mut suite: Suite,
+        rule: FailureRule,
+        may_pass: bool,
+    ) -> Result<(Subject, Execution), Unanswered> {
+        if self.target.timeout.is_none()
+            && suite.invocation.ctest.is_none()
+            && !suite.reports_hangs()
+        {
+            suite.invocation.timeout = suite.invocation.timeout.min(LONGEST_RUN);
+        }
+        let first = choice::from_suite(&suite, self.test.as_deref(), rule, &self.setup)?;
+        if may_pass || went_wrong(&first.1.record.run, rule) || !suite.tools().leak_sanitizer {
+            return Ok(first);
+        }
+        for source in &mut suite.cases {
+            let mut case = source.load()?;
+            case.case.seek_leaks();
+            *source = CaseSource::Listed(case);
+        }
+        choice::from_suite(&suite, self.test.as_deref(), rule, &self.setup)
     }
 
     fn trace(

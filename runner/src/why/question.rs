@@ -13,7 +13,7 @@ use crate::user_file::read_file;
 pub fn question_about(
     subject: &Subject,
     plain: &Execution,
-    trace: &Trace,
+    _trace: &Trace,
     traced: &Execution,
     setup: &Setup,
     warnings: &mut Vec<String>,
@@ -27,8 +27,11 @@ pub fn question_about(
         let places = leak.stack.iter().filter_map(|frame| frame.location.as_ref());
         return Ok(Question::Leak { lines: places.map(|it| it.line).collect() });
     }
+    let is_fuzzers_timeout = plain.crash.as_ref().is_some_and(|crash| crash.kind == "timeout");
+    if run.ending == Ending::Timeout || is_fuzzers_timeout {
+        return Ok(Question::Hang);
+    }
     if run.crash.is_some()
-        || plain.ending == Ending::Timeout
         || run.judgement != Some(Judgement::Rejected)
         || subject.invocation.ctest.is_some()
     {
@@ -42,20 +45,7 @@ pub fn question_about(
         );
         return Ok(ending);
     };
-    if expected == traced.stdout {
-        return Ok(ending);
-    }
-    if trace.output_bytes() != traced.stdout.len() as u64 {
-        warnings.push(
-            "Some of the output was printed by code that is not instrumented, so the wrong byte \
-             cannot be placed, and this is the chain behind the run's end. Ask --at the line that \
-             prints it."
-                .into(),
-        );
-        return Ok(ending);
-    }
-    let offset = expected.iter().zip(&traced.stdout).take_while(|(a, b)| a == b).count();
-    Ok(Question::Output { offset: offset as u64 })
+    Ok(Question::Output { printed: traced.stdout.clone(), expected })
 }
 
 /// What the subject should have printed, if that is known.

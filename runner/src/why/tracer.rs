@@ -11,11 +11,16 @@ use culprit_format::trace::log::{Header, MAGIC, Record};
 use culprit_format::trace::{LOG_VARIABLE, VERSION};
 use culprit_store::{Ending, Invocation, Modules};
 
+use super::endless::{USUAL_EVENTS, has_enough};
 use super::error::Unanswered;
 use crate::case::NamedCase;
 use crate::error::Doing;
 use crate::execute::{Execution, Executor, Job, Setup, names_input};
 
+/// The most events that a trace keeps unless told otherwise. They take about 4.5 GiB to answer from.
+pub const DEFAULT_EVENTS: u64 = 1 << 27;
+/// A limit that was chosen for plain runs may not let twins reach the loop.
+const SHORTEST_HANG: Duration = Duration::from_secs(1);
 /// Twins are slower than the code that they copy, and have larger frames.
 const SLOWDOWN: u32 = 20;
 const STACK_BYTES: u64 = 64 << 20;
@@ -63,9 +68,10 @@ impl Subject {
         executor.set_variable(LOG_VARIABLE, &log);
 
         let timeout = self.invocation.timeout;
-        let is_hang = plain.record.run.ending == Ending::Timeout;
-        let timeout: Duration = if is_hang {
-            timeout
+        let timeout = if plain.record.run.ending == Ending::Timeout {
+            let events = if most_events == DEFAULT_EVENTS { USUAL_EVENTS } else { most_events };
+            executor.time_out_when(has_enough(&log, events)?);
+            timeout.max(SHORTEST_HANG)
         } else {
             timeout.max(plain.elapsed * SLOWDOWN * 2) + plain.elapsed * SLOWDOWN
         };
@@ -75,6 +81,7 @@ impl Subject {
         let input = self.case.input.as_deref();
         let setting =
             input.map_or_else(Setting::default, |it| Setting::with_input(it, is_standard));
+        let setting = setting.following_pointers(plain.record.run.leaked());
         Ok((Trace::read(&log, setting)?, traced))
     }
 }

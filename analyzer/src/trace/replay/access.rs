@@ -153,6 +153,9 @@ impl Step<'_> {
             self.events().link(earlier, Link::Neighbour);
         }
         let stamp = Stamp::new(self.plain_event(field(access, value)), access.has_value);
+        if self.setting.follows_pointers {
+            self.store_word(start, bytes.len() as u64, value, stamp.writer());
+        }
         if access.has_value {
             self.process.memory.store(start, &value.to_le_bytes()[bytes], stamp);
         } else {
@@ -185,6 +188,7 @@ impl Step<'_> {
                 step.process.memory.fill(target, length, Cell { stamp: stamp.by(event), value: 0 });
             }
         });
+        self.copy_words(to, from, length, self.thread.latest_event);
         values.clear();
         self.findings.values = values;
     }

@@ -4,6 +4,8 @@ use rustc_hash::FxHashMap;
 
 use super::blocks::Block;
 use super::memory::Stamp;
+use super::pointers::Unreleased;
+use super::printed::Printing;
 use crate::trace::events::{EventId, Events};
 
 #[derive(Default)]
@@ -12,10 +14,10 @@ pub struct Findings {
     pub failure: Option<Failure>,
     /// Where the thread that ran last stood.
     pub end: EventId,
-    /// The births of the blocks that were never released.
-    pub unreleased: Vec<EventId>,
-    /// What went to standard output: each piece's event, and the offset of its end.
-    pub output: Vec<(EventId, u64)>,
+    pub unreleased: Vec<Unreleased>,
+    /// The birth and the release of each other heap block, if pointers were followed.
+    pub released: Vec<(EventId, EventId)>,
+    pub printing: Printing,
     /// For an event that placed bytes of the input: the one that read them, and what to add to an
     /// address to get an offset.
     pub(super) input_offsets: FxHashMap<EventId, (EventId, u64)>,

@@ -3,6 +3,7 @@
 use culprit_format::trace::table::{Action, Input, Passing, Source};
 
 use super::memory::{Cell, Stamp};
+use super::pointers::Lapse;
 use super::state::{Calling, Frame};
 use super::step::Step;
 use crate::trace::events::{EventId, Link, Nature};
@@ -93,6 +94,9 @@ impl Step<'_> {
             && self.findings.events.get(calling.event).point() + 1 + u32::from(part) == self.id;
         if !is_return {
             let jump = self.position();
+            if self.setting.follows_pointers {
+                self.lose_frames(depth + 1, jump);
+            }
             self.thread.unwind_to(depth + 1);
             self.thread.top_mut().calling = Calling::default();
             self.events().link(jump, Link::Value);
@@ -155,6 +159,12 @@ impl Step<'_> {
             }
             _ => self.plain_event(value),
         };
+        if self.setting.follows_pointers {
+            if is_last {
+                self.lose_frames(depth, self.latest_of_frame());
+            }
+            self.lose_value(event, self.thread.top().call, Lapse::Unkept);
+        }
         // A `musttail` call's frame has taken its caller's place.
         let frames = &mut self.thread.frames;
         while frames[depth].is_direct && frames[depth - 1].address == frames[depth].address {
@@ -176,6 +186,11 @@ impl Step<'_> {
         }
         let event = self.plain_event(value);
         let first_local = self.code.function(self.point.function).points.len() as u32;
+        if self.setting.follows_pointers {
+            let frame = self.thread.top();
+            let old = self.thread.registers[frame.registers + (first_local + local) as usize];
+            self.lose_value(if old >= frame.entry { old } else { 0 }, event, Lapse::Overwritten);
+        }
         self.set_register(first_local + local, event);
     }
 

@@ -2,11 +2,12 @@
 
 use culprit_format::trace::table::Action;
 
+use super::blocks::Block;
 use super::memory::{Cell, Stamp};
+use super::pointers::Lapse;
 use super::step::Step;
 use crate::trace::events::{EventId, Link, Nature};
 
-const STANDARD_OUTPUT: u64 = 1;
 /// As far past an address as a library is taken to reach.
 const EXPOSED_BYTES: u64 = 1024;
 /// Past this, only the start of a range is followed. Larger ones are address space, not data.
@@ -31,7 +32,8 @@ impl Step<'_> {
             Action::Copy { bytes: None, .. } => self.copy(a, b, extent(a, detail), false),
             Action::Read => {
                 self.link_writers(a, extent(a, b), false);
-                self.restate_result();
+                let read = self.restate_result();
+                self.note_quoted(read, a, extent(a, b));
             }
             Action::Write => {
                 let event = self.plain_event(b);
@@ -41,14 +43,19 @@ impl Step<'_> {
                 let stamp = Stamp::new(self.plain_event(b), true);
                 let value = if has_detail { detail as u8 } else { 0 };
                 self.process.memory.fill(a, extent(a, b), Cell { stamp, value });
+                self.lose_words(a, extent(a, b), stamp.writer(), Lapse::Overwritten);
             }
             Action::Reserve => {
                 let birth = self.plain_event(a);
                 self.allocate(a, b, Stamp::new(birth, false));
+                if self.setting.follows_pointers {
+                    self.thread.reserved.push(Block { start: a, bytes: b, birth, release: 0 });
+                }
             }
             Action::Allocate { is_zeroed } => {
                 let birth = self.plain_event(a);
                 self.allocate(a, b, Stamp::new(birth, is_zeroed));
+                self.lose_value(birth, birth, Lapse::Unkept);
             }
             Action::Reallocate => self.reallocate(detail, a, b),
             Action::Release => {
@@ -65,7 +72,7 @@ impl Step<'_> {
                 }
             }
             Action::Input => self.take(detail, position, a, b),
-            Action::Output if detail == STANDARD_OUTPUT => self.print(a, b),
+            Action::Output => self.print(detail, a, extent(1, b)),
             _ => {}
         }
     }
@@ -131,6 +138,10 @@ impl Step<'_> {
             let freed =
                 |cell: Cell| Cell { stamp: Stamp::new(event, cell.stamp.is_known()), ..cell };
             self.process.memory.update(address, extent(address, block.bytes), freed);
+            self.lose_words(address, block.bytes, event, Lapse::Freed);
+            if self.setting.follows_pointers {
+                self.findings.released.push((block.birth, event));
+            }
         }
     }
 
@@ -149,6 +160,7 @@ impl Step<'_> {
         let mut values = Vec::new();
         self.process.memory.values(old, kept, &mut values);
         self.allocate(new, bytes, Stamp::new(event, false));
+        self.copy_words(new, old, kept, event);
         self.each_run(old, kept, |step, stamp, start, length| {
             let offset = start - old;
             let values = &values[offset as usize..][..length as usize];
@@ -165,6 +177,7 @@ impl Step<'_> {
         });
         self.set_own_register(event);
         self.release(old, event);
+        self.lose_value(event, event, Lapse::Unkept);
     }
 
     fn take(&mut self, descriptor: u64, position: u64, to: u64, length: u64) {
@@ -193,18 +206,6 @@ impl Step<'_> {
                 let event = self.plain_event(length);
                 self.fill(to, length, Stamp::new(event, false));
             }
-        }
-    }
-
-    fn print(&mut self, from: u64, length: u64) {
-        let length = extent(1, length);
-        let pieces = match from {
-            0 => vec![(self.plain_event(length), length)],
-            _ => self.send(from, length),
-        };
-        for (event, length) in pieces {
-            let end = self.findings.output.last().map_or(0, |(_, end)| *end) + length;
-            self.findings.output.push((event, end));
         }
     }
 }

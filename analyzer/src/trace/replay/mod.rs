@@ -1,15 +1,19 @@
 //! Works out, from a log, who made each value.
 //!
 //! This file hands each record to its thread. `flow` follows calls, branches and locals, `access`
-//! loads and stores, and `library` what libc did.
+//! loads and stores, `library` what libc did, `printing` the output and `holding` the heap's pointers.
 
 mod access;
 mod blocks;
 mod failure;
 mod findings;
 mod flow;
+mod holding;
 mod library;
 mod memory;
+mod pointers;
+mod printed;
+mod printing;
 mod state;
 mod step;
 
@@ -18,6 +22,8 @@ use culprit_format::trace::table::{self, Action};
 use rustc_hash::FxHashMap;
 
 pub use findings::{Failure, Findings};
+pub use pointers::{Lapse, Loss, Unreleased};
+pub use printed::Printing;
 pub use state::Setting;
 
 use super::code::Code;
@@ -192,7 +198,9 @@ impl Replay<'_> {
             Some(step?.position())
         });
         let unreleased =
-            self.processes.iter().flat_map(|it| it.blocks.live()).map(|it| it.birth).collect();
+            self.processes.iter().flat_map(|it| it.pointers.unreleased(&it.blocks)).collect();
+        self.findings.printing.last_stranger =
+            self.processes.iter().map(|it| it.latest_unknown_call).max().unwrap_or(0);
         Findings {
             end: end.unwrap_or(self.findings.events.next() - 1),
             unreleased,

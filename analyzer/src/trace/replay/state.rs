@@ -6,8 +6,9 @@ use culprit_format::trace::fingerprint;
 use culprit_format::trace::log::Record;
 use rustc_hash::FxHashMap;
 
-use super::blocks::Blocks;
+use super::blocks::{Block, Blocks};
 use super::memory::Memory;
+use super::pointers::Pointers;
 use crate::trace::code::{FunctionId, PointId};
 use crate::trace::events::EventId;
 use crate::trace::regions::Place;
@@ -18,6 +19,7 @@ pub struct Setting {
     pub(super) input_bytes: Option<u64>,
     pub(super) input_fingerprint: Option<u64>,
     pub(super) input_is_standard: bool,
+    pub(super) follows_pointers: bool,
 }
 
 impl Setting {
@@ -25,7 +27,17 @@ impl Setting {
     pub fn with_input(input: &[u8], is_standard: bool) -> Self {
         let bytes = input.len() as u64;
         let input_fingerprint = Some(fingerprint(bytes, input));
-        Self { input_bytes: Some(bytes), input_fingerprint, input_is_standard: is_standard }
+        Self {
+            input_bytes: Some(bytes),
+            input_fingerprint,
+            input_is_standard: is_standard,
+            ..Self::default()
+        }
+    }
+
+    /// Whether to find out where each block's last pointer is lost, which slows the replay.
+    pub fn following_pointers(self, follows_pointers: bool) -> Self {
+        Self { follows_pointers, ..self }
     }
 }
 
@@ -78,6 +90,8 @@ pub struct Thread {
     pub latest_event: EventId,
     /// The address and the entry of the frame that it left last.
     pub left: (u64, EventId),
+    /// Its locals that are in memory, the newest last, if pointers are followed.
+    pub reserved: Vec<Block>,
 }
 
 /// A unit's table, where a process has it.
@@ -94,6 +108,7 @@ pub struct Process {
     pub units: Vec<Loaded>,
     pub memory: Memory,
     pub blocks: Blocks,
+    pub pointers: Pointers,
     /// The descriptors that read the input, each with its position.
     pub inputs: FxHashMap<u64, u64>,
     /// The latest call of code that is neither traced nor modelled.

@@ -38,6 +38,7 @@ pub fn execute(arguments: Arguments) -> anyhow::Result<ExitCode> {
     let started = Instant::now();
     let suite = arguments.target.suite(&arguments.store.path())?;
     let store = arguments.store.open()?;
+    store.set_guessed_rule(None)?;
     let rule = store.rule()?;
     let stop = stop_on_interrupt()?;
     let tally = store_runs(&store, &suite, &arguments.workers, rule, &stop)?;

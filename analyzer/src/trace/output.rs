@@ -1,0 +1,234 @@
+//! Why the output is wrong: the statement behind its first wrong byte, or behind what is missing.
+
+use std::ops::Range;
+
+use culprit_format::trace::table::Action;
+
+use super::events::{EventId, Link};
+use super::explanation::Via;
+use super::history::Trace;
+use super::start::{Focus, Start};
+use super::wording::{self, quoted};
+
+/// How far ahead a line is looked for, to tell a missing or a surplus line from a wrong one.
+const LINES_AHEAD: usize = 100;
+const MOST_LEADS: usize = 3;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Flaw {
+    Wrong,
+    /// The word before the offset ends too soon.
+    Short,
+    Missing,
+    Surplus,
+}
+
+fn lines(text: &[u8]) -> impl Iterator<Item = &[u8]> {
+    text.split_inclusive(|byte| *byte == b'\n')
+}
+
+/// Where two outputs part, and how. `None` if they are the same.
+fn first_flaw(printed: &[u8], expected: &[u8]) -> Option<(usize, Flaw)> {
+    let offset = printed.iter().zip(expected).take_while(|(a, b)| a == b).count();
+    let start = printed[..offset].iter().rposition(|byte| *byte == b'\n').map_or(0, |end| end + 1);
+    let [got, wanted] = [&printed[start..], &expected[start..]];
+    let comes_later = |line_of: &[u8], among: &[u8]| {
+        let line = lines(line_of).next();
+        lines(line_of).count() < lines(among).count()
+            && (line.is_none() || lines(among).take(LINES_AHEAD).any(|other| Some(other) == line))
+    };
+    let is_word = |text: &[u8], at: usize| text.get(at).is_some_and(u8::is_ascii_alphanumeric);
+    let is_in_word = offset > start && is_word(printed, offset - 1);
+    Some(match () {
+        () if printed == expected => return None,
+        () if comes_later(got, wanted) => (start, Flaw::Missing),
+        () if comes_later(wanted, got) => (start, Flaw::Surplus),
+        () if is_in_word && is_word(expected, offset) && !is_word(printed, offset) => {
+            (offset, Flaw::Short)
+        }
+        () if offset == printed.len() => (offset, Flaw::Missing),
+        () if !is_in_word
+            && !is_word(printed, offset)
+            && expected.ends_with(&printed[offset..]) =>
+        {
+            (offset, Flaw::Missing)
+        }
+        () => (offset, Flaw::Wrong),
+    })
+}
+
+impl Trace {
+    pub(super) fn at_output(&self, printed: &[u8], expected: &[u8]) -> Start {
+        let Some((offset, flaw)) = first_flaw(printed, expected) else {
+            let summary = "it prints an error, and ends with another status than it should";
+            return self
+                .at_complaint(self.printing.pieces.len(), summary)
+                .unwrap_or_else(|| self.at_end());
+        };
+        let byte = offset - usize::from(flaw == Flaw::Short);
+        let [early, late] = self.placings(printed).map(|placing| placing.piece_at(self, byte));
+        if flaw == Flaw::Missing {
+            let next = early.as_ref().map_or(self.printing.pieces.len(), |(piece, _)| *piece);
+            let is_between = early.as_ref().is_none_or(|(_, extent)| extent.start >= offset);
+            if let Some(start) = is_between.then(|| self.at_gap(next, offset, printed)).flatten() {
+                return start;
+            }
+        }
+        let next = early.as_ref().map(|(piece, _)| *piece);
+        let mut holders = [early, late].into_iter().flatten().filter(|(_, it)| it.contains(&byte));
+        let Some((piece, extent)) = holders.next() else { return self.at_stranger(next, offset) };
+        let mut start = self.at_piece(piece, extent, printed, (offset, flaw));
+        if holders.next().is_none_or(|(other, _)| other != piece) {
+            start.summary +=
+                ". Code that is not instrumented printed too, so it may be another statement's";
+        }
+        start
+    }
+
+    fn at_piece(
+        &self,
+        piece: usize,
+        extent: Range<usize>,
+        printed: &[u8],
+        (offset, flaw): (usize, Flaw),
+    ) -> Start {
+        let event = self.printing.pieces[piece].event;
+        if flaw == Flaw::Surplus {
+            let summary = format!("the line at byte {offset} of the output should not be there");
+            return Start { event, focus: Focus::Reaching, leads: vec![], summary };
+        }
+        let mut summary = format!("byte {offset} of the output is the first that is wrong");
+        let text = &printed[extent.start..extent.end.min(printed.len())];
+        let formatter = self.before_copies(event);
+        let Some(makers) = self.makers(formatter, text, offset - extent.start, flaw == Flaw::Short)
+        else {
+            return Start { event, focus: Focus::Value, leads: vec![], summary };
+        };
+        let mut leads: Vec<_> =
+            makers.sources.iter().map(|it| (*it, Via::Value)).take(MOST_LEADS).collect();
+        if let [only] = makers.sources[..]
+            && !self.text(only).is_empty()
+        {
+            summary += &format!(", and comes from `{}`", self.text(only));
+        }
+        match leads.first() {
+            // The other arguments stay in question, since the text may be only a part of the buffer.
+            _ if formatter != event => Start { event, focus: Focus::Value, leads, summary },
+            Some(&(first, _)) => {
+                leads.remove(0);
+                Start { event: makers.user, focus: Focus::Operand(first), leads, summary }
+            }
+            None => Start { event, focus: Focus::Reaching, leads, summary },
+        }
+    }
+
+    /// The event that made the bytes which a piece only passes on, or else the piece itself.
+    fn before_copies(&self, piece: EventId) -> EventId {
+        let passes_on =
+            |it: &EventId| matches!(self.action(*it), Action::Copy { .. } | Action::Output);
+        let source = |it: &EventId| self.events.parent(*it, Link::Value).filter(|_| passes_on(it));
+        let origin = std::iter::successors(Some(piece), source).last().unwrap_or(piece);
+        if matches!(self.action(origin), Action::Write) { origin } else { piece }
+    }
+
+    /// For output that is missing before the piece `next`. `None` if nothing explains it.
+    fn at_gap(&self, next: usize, offset: usize, printed: &[u8]) -> Option<Start> {
+        let is_last = offset == printed.len();
+        let lack = match is_last {
+            true => format!("the output ends after {}, too soon", wording::bytes(offset as u64)),
+            false => format!("some output is missing after {}", wording::bytes(offset as u64)),
+        };
+        if let Some(start) =
+            self.at_complaint(next, &format!("{lack}: this error is printed in its place"))
+        {
+            return Some(start);
+        }
+        let gap = self.between_pieces(next);
+        let unprinted = self.unprinted(gap.clone());
+        let Some(&(branch, call)) = unprinted.first() else {
+            let leads =
+                Some((gap.start - 1, Via::Condition)).filter(|_| next > 0).into_iter().collect();
+            return is_last.then(|| Start {
+                leads,
+                summary: lack,
+                focus: Focus::Reaching,
+                ..self.at_end()
+            });
+        };
+        let summary = format!(
+            "{lack}: {}, which skips `{}(...)` at {}",
+            self.outcome(branch),
+            self.text_of_point(call),
+            self.place_of_point(call)
+        );
+        let others = unprinted[1..].iter().take(MOST_LEADS);
+        let leads = others.map(|(other, _)| (*other, Via::Condition)).collect();
+        Some(Start { event: branch, focus: Focus::Value, leads, summary })
+    }
+
+    /// The events between the piece `next` and the one before it.
+    fn between_pieces(&self, next: usize) -> Range<EventId> {
+        let before = next.checked_sub(1).map_or(0, |piece| self.printing.pieces[piece].event);
+        before + 1..self.printing.pieces.get(next).map_or(self.events.next(), |piece| piece.event)
+    }
+
+    /// Starts at the longest thing that went to standard error just before the piece `next`.
+    fn at_complaint(&self, next: usize, summary: &str) -> Option<Start> {
+        let gap = self.between_pieces(next);
+        let complaints = self.printing.complaints.iter().filter(|(event, _)| gap.contains(event));
+        let (event, _) = *complaints.max_by_key(|(_, length)| *length)?;
+        Some(Start { event, focus: Focus::Value, leads: vec![], summary: summary.into() })
+    }
+
+    /// For a byte that no traced code printed. `next` is the first piece after it.
+    fn at_stranger(&self, next: Option<usize>, offset: usize) -> Start {
+        let called = self.printing.pieces[next.unwrap_or(self.printing.pieces.len())..]
+            .iter()
+            .map(|it| it.stranger);
+        let summary = format!(
+            "byte {offset} of the output is the first that is wrong, and code that is not traced printed it"
+        );
+        match called.chain([self.printing.last_stranger]).find(|call| *call != 0) {
+            Some(event) => {
+                let summary =
+                    format!("{summary}, perhaps in {}", quoted(&self.text(event), "this call"));
+                let leads = self.result_of(event).map(|it| (it, Via::Value)).into_iter().collect();
+                Start { event, focus: Focus::Reaching, leads, summary }
+            }
+            None => Start { summary, ..self.at_end() },
+        }
+    }
+
+    /// The result of a call of untraced code has the arguments as its parents.
+    fn result_of(&self, call: EventId) -> Option<EventId> {
+        let own = self.events.get(call);
+        let is_result = |id: &EventId| {
+            let event = self.events.get(*id);
+            (event.point(), event.call) == (own.point() + 1, own.call)
+        };
+        (call..self.events.next()).find(is_result)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_missing_or_surplus_line_is_told_from_a_wrong_one() {
+        for (printed, expected, flaw) in [
+            ("a 1\nb 2\n", "a 1\nb 3\n", (6, Flaw::Wrong)),
+            ("n 1\nn 3\n", "n 1\nn 2\nn 3\n", (4, Flaw::Missing)),
+            ("n 1\nn 2\nn 3\n", "n 1\nn 3\n", (4, Flaw::Surplus)),
+            ("1\n", "1\n2\n", (2, Flaw::Missing)),
+            ("1\n2\n", "1\n", (2, Flaw::Surplus)),
+            ("1\n", "10\n", (1, Flaw::Short)),
+            ("1\n1\n", "2\n1\n", (0, Flaw::Wrong)),
+        ] {
+            assert!(
+                first_flaw(printed.as_bytes(), expected.as_bytes()) == Some(flaw),
+                "{printed:?}"
+            );
+        }
+    }
+}

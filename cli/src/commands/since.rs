@@ -1,0 +1,77 @@
+//! `--since`: asks git which lines have changed.
+
+use std::ffi::OsStr;
+use std::os::unix::ffi::OsStrExt;
+use std::path::Path;
+use std::process::Command;
+
+use anyhow::{Context, bail};
+use culprit_analyzer::ChangedLines;
+
+use crate::listing::warn;
+
+/// These overrule whatever the user's configuration does to a patch.
+const PATCH: [&str; 13] = [
+    "diff",
+    "--unified=0",
+    "--inter-hunk-context=0",
+    "--find-renames",
+    "--ignore-space-at-eol",
+    "--submodule=diff",
+    "--ignore-submodules=untracked",
+    "--no-relative",
+    "--no-color",
+    "--no-ext-diff",
+    "--no-textconv",
+    "--src-prefix=a/",
+    "--dst-prefix=b/",
+];
+/// Of the files that git does not track yet, these may be source.
+const SOURCES: [&str; 9] =
+    ["*.c", "*.h", "*.cc", "*.cpp", "*.cxx", "*.hh", "*.hpp", "*.hxx", "*.inc"];
+
+#[derive(clap::Args)]
+pub struct SinceOption {
+    /// Mark and favour the lines in which this folder's git working tree differs from a revision
+    #[arg(long, value_name = "REV")]
+    since: Option<String>,
+}
+
+impl SinceOption {
+    /// `None` if the option was not given.
+    pub fn changes(&self) -> anyhow::Result<Option<ChangedLines>> {
+        let Some(revision) = &self.since else { return Ok(None) };
+        let root = git(Path::new("."), &["rev-parse", "--show-toplevel"])
+            .context("--since needs git, and must be given in the working tree of the source")?;
+        let root = Path::new(OsStr::from_bytes(root.strip_suffix(b"\n").unwrap_or(&root)));
+        let commit = format!("{revision}^{{commit}}");
+        let Ok(commit) = git(root, &["rev-parse", "--verify", "--end-of-options", &commit]) else {
+            bail!("{root:?} has no revision {revision:?}; give --since a commit, branch or tag");
+        };
+        let commit = String::from_utf8_lossy(&commit);
+        let patch = git(root, &[&PATCH[..], &[commit.trim(), "--"]].concat())?;
+        let mut changes = ChangedLines::from_patch(revision, root, &patch);
+
+        let untracked = ["ls-files", "-z", "--others", "--exclude-standard", "--"];
+        for name in git(root, &[&untracked[..], &SOURCES].concat())?.split(|byte| *byte == 0) {
+            let path = root.join(OsStr::from_bytes(name));
+            if let Some(Ok(text)) = path.is_file().then(|| std::fs::read(&path)) {
+                changes.add_file(path, text.split_inclusive(|byte| *byte == b'\n').count() as u32);
+            }
+        }
+        if changes.is_empty() {
+            warn(&[format!("no line has changed since {revision:?}; give an earlier revision")]);
+        }
+        Ok(Some(changes))
+    }
+}
+
+fn git(folder: &Path, arguments: &[&str]) -> anyhow::Result<Vec<u8>> {
+    let mut command = Command::new("git");
+    command.arg("--no-optional-locks").args(arguments).current_dir(folder);
+    let output = command.output().context("cannot start git")?;
+    if !output.status.success() {
+        bail!("git says: {}", String::from_utf8_lossy(&output.stderr).trim());
+    }
+    Ok(output.stdout)
+}
