@@ -70,6 +70,13 @@ impl Trace {
         })
     }
 
+    /// The writes of the strings that an event formatted, each with its length.
+    pub(super) fn quoted_by(&self, event: EventId) -> Vec<(EventId, u64)> {
+        let reads = self.formatting(event).into_iter().flat_map(|call| call.reads);
+        let quoted = reads.filter_map(|read| self.printing.quoted.get(&read));
+        quoted.flat_map(|it| it.writers.iter().copied()).collect()
+    }
+
     /// False if the event is a call that cannot have made the text.
     pub(super) fn may_have_formatted(&self, event: EventId, text: &[u8]) -> bool {
         let last = self.events.parents(event).last().map_or(0, |(result, _)| result);

@@ -6,6 +6,7 @@
 
 mod blame;
 mod chain;
+mod chosen;
 mod circling;
 mod code;
 mod contrast;

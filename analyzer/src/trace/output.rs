@@ -4,15 +4,22 @@ use std::ops::Range;
 
 use culprit_format::trace::table::Action;
 
+use super::chosen::Provenance;
 use super::events::{EventId, Link};
 use super::explanation::Via;
 use super::history::Trace;
+use super::placing::Placing;
 use super::start::{Focus, Start};
 use super::wording::{self, quoted};
 
 /// How far ahead a line is looked for, to tell a missing or a surplus line from a wrong one.
 const LINES_AHEAD: usize = 100;
 const MOST_LEADS: usize = 3;
+/// How many of the statements that picked a text are leads.
+const MOST_CHOOSERS: usize = 2;
+/// A message has at least so many bytes, and is sought among so many pieces of a wrong line.
+const MESSAGE_BYTES: u64 = 8;
+const MOST_PIECES: usize = 64;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Flaw {
@@ -27,10 +34,21 @@ fn lines(text: &[u8]) -> impl Iterator<Item = &[u8]> {
     text.split_inclusive(|byte| *byte == b'\n')
 }
 
+fn line_start(text: &[u8], offset: usize) -> usize {
+    text[..offset].iter().rposition(|byte| *byte == b'\n').map_or(0, |end| end + 1)
+}
+
+/// The bytes from `offset` to the end of that line, less those with which the right line ends too.
+fn wrong_stretch(printed: &[u8], expected: &[u8], offset: usize) -> Range<usize> {
+    let [got, wanted] = [printed, expected].map(|it| lines(&it[offset..]).next().unwrap_or(&[]));
+    let shared = got.iter().rev().zip(wanted.iter().rev()).take_while(|(a, b)| a == b).count();
+    offset..offset + got.len() - shared
+}
+
 /// Where two outputs part, and how. `None` if they are the same.
 fn first_flaw(printed: &[u8], expected: &[u8]) -> Option<(usize, Flaw)> {
     let offset = printed.iter().zip(expected).take_while(|(a, b)| a == b).count();
-    let start = printed[..offset].iter().rposition(|byte| *byte == b'\n').map_or(0, |end| end + 1);
+    let start = line_start(printed, offset);
     let [got, wanted] = [&printed[start..], &expected[start..]];
     let comes_later = |line_of: &[u8], among: &[u8]| {
         let line = lines(line_of).next();
@@ -66,7 +84,8 @@ impl Trace {
                 .unwrap_or_else(|| self.at_end());
         };
         let byte = offset - usize::from(flaw == Flaw::Short);
-        let [early, late] = self.placings(printed).map(|placing| placing.piece_at(self, byte));
+        let placings = self.placings(printed);
+        let [early, late] = placings.each_ref().map(|placing| placing.piece_at(self, byte));
         if flaw == Flaw::Missing {
             let next = early.as_ref().map_or(self.printing.pieces.len(), |(piece, _)| *piece);
             let is_between = early.as_ref().is_none_or(|(_, extent)| extent.start >= offset);
@@ -78,11 +97,58 @@ impl Trace {
         let mut holders = [early, late].into_iter().flatten().filter(|(_, it)| it.contains(&byte));
         let Some((piece, extent)) = holders.next() else { return self.at_stranger(next, offset) };
         let mut start = self.at_piece(piece, extent, printed, (offset, flaw));
+        let before = line_start(printed, offset).checked_sub(1);
+        let before = before.and_then(|byte| placings[0].piece_at(self, byte));
+        let last_line = before.map_or(0, |(piece, _)| self.printing.pieces[piece].event);
+        let provenance = Provenance::new(self, start.event, last_line);
+        if flaw != Flaw::Surplus {
+            self.lead_to_choice(&mut start, &provenance);
+        }
+        let stretch = wrong_stretch(printed, expected, offset);
+        if let Some(message) = self.message_in(&placings[0], stretch) {
+            let chooser = provenance.choosers(message).first().copied();
+            let source = chooser.unwrap_or_else(|| provenance.maker(message));
+            if source != start.event && start.leads.iter().all(|(lead, _)| *lead != source) {
+                start.leads.push((source, Via::Condition));
+            }
+        }
         if holders.next().is_none_or(|(other, _)| other != piece) {
             start.summary +=
                 ". Code that is not instrumented printed too, so it may be another statement's";
         }
         start
+    }
+
+    /// Adds the statements that picked the wrong text, if it was not made for the occasion.
+    fn lead_to_choice(&self, start: &mut Start, provenance: &Provenance) {
+        let holder = match start.focus {
+            Focus::Value => start.event,
+            Focus::Operand(writer) if matches!(self.action(start.event), Action::Read) => writer,
+            _ => return,
+        };
+        let choosers = provenance.choosers(holder);
+        let choosers = choosers.into_iter().filter(|it| *it != start.event).take(MOST_CHOOSERS);
+        start.leads.extend(choosers.map(|it| (it, Via::Condition)));
+        let has_address = self.events.parent(holder, Link::Address).is_some();
+        if holder == start.event && has_address && provenance.is_constant(holder) {
+            start.focus = Focus::Address;
+        }
+    }
+
+    /// The event that holds the longest text in a wrong stretch. After a label such as "error: ", it
+    /// is the message that leads to where the error was raised.
+    fn message_in(&self, placing: &Placing, stretch: Range<usize>) -> Option<EventId> {
+        let at = |byte: usize| placing.piece_at(self, byte).filter(|_| byte < stretch.end);
+        let pieces = std::iter::successors(at(stretch.start), |(_, extent)| at(extent.end));
+        let texts = pieces.take(MOST_PIECES).flat_map(|(piece, extent)| {
+            let event = self.printing.pieces[piece].event;
+            match self.events.parent(event, Link::Address) {
+                Some(_) => vec![(event, extent.len() as u64)],
+                None => self.quoted_by(event),
+            }
+        });
+        let texts = texts.filter(|(event, length)| *event != 0 && *length >= MESSAGE_BYTES);
+        texts.max_by_key(|(_, length)| *length).map(|(event, _)| event)
     }
 
     fn at_piece(

@@ -127,7 +127,7 @@ impl Tracer<'_> {
             return Err(difference(&plain, &traced).map_or(Untraced::Silently, Untraced::Because));
         }
         let question =
-            question_about(&subject, &plain, &trace, &traced, &self.setup, &mut Vec::new())?;
+            question_about(&subject, &plain, &traced, &self.setup, &mut Vec::new())?;
         Ok(trace.examine(&question, contrast).map_err(Unanswered::from)?)
     }
 }

@@ -92,7 +92,7 @@ impl Inquiry {
                 Some((visit, expression)) => Question::Value { visit, expression },
                 None => {
                     let Chosen { subject, plain, .. } = &chosen;
-                    question_about(subject, plain, trace, traced, &self.setup, warnings)?
+                    question_about(subject, plain, traced, &self.setup, warnings)?
                 }
             };
             Ok(trace.explain(&question, contrast.as_ref())?)

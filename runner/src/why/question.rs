@@ -1,6 +1,6 @@
 //! What to ask of a run that went wrong.
 
-use culprit_analyzer::trace::{Question, Trace};
+use culprit_analyzer::trace::Question;
 use culprit_store::{Ending, Judgement, Modules};
 
 use super::error::Unanswered;
@@ -8,12 +8,11 @@ use super::tracer::Subject;
 use crate::execute::{Execution, Executor, GoodBuild, Setup, expected_file};
 use crate::user_file::read_file;
 
-/// The question for any kind of failure. `plain` is the subject's untraced run, and `traced` the one
-/// that made the `trace`. Where only a poorer question can be asked, `warnings` says why.
+/// The question for any kind of failure. `plain` is the subject's untraced run, and `traced` its
+/// traced one. Where only a poorer question can be asked, `warnings` says why.
 pub fn question_about(
     subject: &Subject,
     plain: &Execution,
-    _trace: &Trace,
     traced: &Execution,
     setup: &Setup,
     warnings: &mut Vec<String>,
