@@ -15,7 +15,7 @@ use crate::answer::Answer;
 use crate::breakpoint::Breakpoint;
 use crate::context::Context;
 use crate::debugger::debugging;
-use crate::{diff, shell, story};
+use crate::{diff, shell, since, story};
 
 pub const VERSION: u32 = 1;
 
@@ -144,6 +144,7 @@ fn bug(answer: &Answer, context: &Context) -> Value {
         "breakpoint": breakpoint,
         "probability": account.probability,
         "lines": list(&account.lines, line),
+        "since": since::json(account),
         "summary": account.summary,
         "steps": list(&account.steps, step),
         "traced": account.specimens.traced.as_ref().map(specimen),

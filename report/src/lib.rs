@@ -18,6 +18,7 @@ mod json;
 mod outline;
 mod sarif;
 mod shell;
+mod since;
 mod sources;
 mod span;
 mod specimen;

@@ -151,7 +151,7 @@ impl Log<'_> {
                 literal(&other.reason)
             ));
         }
-        let mut plain = Vec::new();
+        let mut plain = Vec::from_iter(crate::since::sentence(account));
         if let Some(tried) = &account.experiment {
             let edit = diff::before_and_after(tried, &self.context.sources);
             let shown =

@@ -13,6 +13,8 @@ pub struct Traced<'a> {
     pub failure: Option<&'a str>,
     /// The passing case that it was compared with.
     pub neighbour: Option<&'a str>,
+    /// Whether it was compared with a good build's run of the same case instead.
+    pub has_good_trace: bool,
     pub events: u64,
     /// How long the traced run took.
     pub seconds: f64,
@@ -48,6 +50,7 @@ fn document(run: &Traced, mut fields: Value) -> String {
         "name": run.case,
         "failure": run.failure,
         "neighbour": run.neighbour,
+        "compared_with_good": run.has_good_trace,
         "events": run.events,
         "seconds": run.seconds,
         "faithful": run.is_faithful,

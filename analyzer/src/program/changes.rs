@@ -13,8 +13,35 @@ use culprit_store::normalised;
 #[derive(Clone, Debug, Default)]
 pub struct ChangedLines {
     revision: String,
-    /// By absolute path, each in order.
-    files: BTreeMap<PathBuf, Vec<Hunk>>,
+    root: PathBuf,
+    /// By absolute path.
+    files: BTreeMap<PathBuf, Marks>,
+}
+
+/// A hunk, as it bears on a line.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Change {
+    /// From the top of the working tree.
+    pub file: PathBuf,
+    pub hunk: Hunk,
+    /// The macro that the hunk defines, if the line only uses that.
+    pub macro_name: Option<String>,
+}
+
+/// What has changed for one file.
+#[derive(Clone, Debug, Default)]
+pub struct Marks {
+    own: Vec<Change>,
+    /// By line.
+    uses: BTreeMap<u32, Change>,
+}
+
+impl Marks {
+    /// A hunk that adds the line comes before one that only borders on it.
+    pub fn at(&self, line: u32) -> Option<&Change> {
+        let marking = self.own.iter().filter(|it| it.hunk.lines().contains(&line));
+        marking.min_by_key(|it| it.hunk.added == 0).or_else(|| self.uses.get(&line))
+    }
 }
 
 /// Adjacent lines that were added, removed or replaced. It prints as `git diff -U0` heads it.
@@ -58,23 +85,33 @@ impl fmt::Display for Hunk {
 impl ChangedLines {
     /// From a patch whose new files are named `b/PATH`, relative to the canonical `root`.
     pub fn from_patch(revision: &str, root: &Path, patch: &[u8]) -> Self {
-        let mut changes = Self { revision: revision.into(), files: BTreeMap::new() };
+        let mut changes = Self { revision: revision.into(), root: root.into(), ..Self::default() };
         let (mut lines, mut file) = (patch.split(|byte| *byte == b'\n'), None);
         while let Some(line) = lines.next() {
             if let Some(name) = line.strip_prefix(b"+++ ") {
-                file = unquoted(name).strip_prefix("b").ok().map(|name| root.join(name));
+                file = unquoted(name).strip_prefix("b").ok().map(Path::to_owned);
             } else if let Some(whole) = heading(line) {
-                let hunks = split(whole, &mut lines);
-                file.iter()
-                    .for_each(|it| changes.files.entry(it.clone()).or_default().extend(&hunks));
+                for hunk in split(whole, &mut lines) {
+                    file.iter().for_each(|file| changes.add(file, hunk));
+                }
             }
         }
         changes
     }
 
     /// Marks the whole of a file that the revision lacks.
-    pub fn add_file(&mut self, absolute: PathBuf, lines: u32) {
-        self.files.insert(absolute, vec![Hunk { old_line: 1, removed: 0, line: 1, added: lines }]);
+    pub fn add_file(&mut self, file: &Path, lines: u32) {
+        self.add(file, Hunk { old_line: 1, removed: 0, line: 1, added: lines });
+    }
+
+    /// Marks a line for a change elsewhere.
+    pub fn add_use(&mut self, file: &Path, line: u32, change: Change) {
+        self.files.entry(self.root.join(file)).or_default().uses.insert(line, change);
+    }
+
+    fn add(&mut self, file: &Path, hunk: Hunk) {
+        let change = Change { file: file.into(), hunk, macro_name: None };
+        self.files.entry(self.root.join(file)).or_default().own.push(change);
     }
 
     /// As the user named it.
@@ -86,16 +123,15 @@ impl ChangedLines {
         self.files.is_empty()
     }
 
-    /// The path may lead through a symbolic link, as a compiler's often does.
-    pub fn hunks_in(&self, absolute: &Path) -> &[Hunk] {
-        let resolved = || self.files.get(&absolute.canonicalize().ok()?);
-        self.files.get(&normalised(absolute)).or_else(resolved).map_or(&[], Vec::as_slice)
+    /// Each hunk once.
+    pub fn all(&self) -> impl Iterator<Item = &Change> {
+        self.files.values().flat_map(|marks| &marks.own)
     }
 
-    /// The hunk that marks a line. One that adds the line comes before one that only borders on it.
-    pub fn hunk_of(&self, absolute: &Path, line: u32) -> Option<Hunk> {
-        let marking = self.hunks_in(absolute).iter().filter(|hunk| hunk.lines().contains(&line));
-        marking.min_by_key(|hunk| hunk.added == 0).copied()
+    /// The path may lead through a symbolic link, as a compiler's often does.
+    pub(crate) fn marks_in(&self, absolute: &Path) -> Option<&Marks> {
+        let resolved = || self.files.get(&absolute.canonicalize().ok()?);
+        self.files.get(&normalised(absolute)).or_else(resolved)
     }
 }
 
@@ -164,12 +200,13 @@ mod tests {
             +++ \"b/sub/\\303\\251\\t.c\"\n@@ -1,4 +1,4 @@\n same\n-old\r\n+new\r\n\n same\n\\ No newline\n";
         let changes = ChangedLines::from_patch("HEAD", Path::new("/r"), patch);
         let marked = |file: &str| -> Vec<u32> {
-            (1..20).filter(|line| changes.hunk_of(Path::new(file), *line).is_some()).collect()
+            let marks = changes.marks_in(Path::new(file)).unwrap();
+            (1..20).filter(|line| marks.at(*line).is_some()).collect()
         };
         assert_eq!(marked("/r/build/../a b.c"), [3, 4, 10, 11]);
         assert_eq!(marked("/r/sub/\u{e9}\t.c"), [2]);
         assert_eq!(changes.files.len(), 2);
-        let headings = changes.hunks_in(Path::new("/r/a b.c")).iter().map(Hunk::to_string);
+        let headings = changes.all().take(2).map(|it| it.hunk.to_string());
         assert_eq!(headings.collect::<Vec<_>>(), ["@@ -2,0 +3,2 @@", "@@ -9,2 +10,0 @@"]);
     }
 }

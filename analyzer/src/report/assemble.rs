@@ -10,6 +10,7 @@ use crate::report::findings::{Account, Findings, OtherCases};
 use crate::report::particulars;
 use crate::report::predicate_table;
 use crate::report::reading_list;
+use crate::report::since;
 use crate::report::story;
 use crate::report::value::{Bug, Report};
 use crate::report::warnings;
@@ -48,17 +49,21 @@ pub fn assemble(
         bugs,
         neighbours: None,
     };
-    let accounts = ranked_bugs.iter().enumerate().map(|(bug, ranked)| account(ranked, bug));
-    let mut findings = Findings { report, accounts: accounts.collect(), other_cases: OtherCases::default() };
+    let accounts =
+        ranked_bugs.iter().enumerate().map(|(bug, ranked)| account(ranked, bug, request));
+    let mut findings =
+        Findings { report, accounts: accounts.collect(), other_cases: OtherCases::default() };
     particulars::add(&mut findings, ranked_bugs, snapshot)?;
     Ok(findings)
 }
 
-fn account(ranked: &RankedBug, bug: usize) -> Account {
+fn account(ranked: &RankedBug, bug: usize, request: &Request) -> Account {
+    let lines = reading_list::of_bug(ranked, bug);
     let (counted, traced) = (ranked.counted(), ranked.traced.first());
     Account {
         probability: ranked.probability,
-        lines: reading_list::of_bug(ranked, bug),
+        since: request.changes.as_ref().map(|it| since::of_bug(ranked, it, lines.len())),
+        lines,
         summary: traced.map(|it| it.stored.summary.clone()).unwrap_or_default(),
         steps: traced.map(|it| it.steps(&counted.catalog)).unwrap_or_default(),
         traced: traced.map(|it| counted.endings.failures[it.failure].record.run.name.clone()),

@@ -6,6 +6,7 @@ use std::path::PathBuf;
 use culprit_format::sites::Role;
 use culprit_store::{Location, Trial};
 
+use crate::report::since::Since;
 use crate::report::value::{Report, Reproduction, Suspect};
 use crate::trace::Step;
 
@@ -39,6 +40,8 @@ pub struct Account {
     pub experiment: Option<TriedChange>,
     /// What would make the answer surer, most promising first.
     pub helps: Vec<Help>,
+    /// If the request names changes.
+    pub since: Option<Since>,
 }
 
 /// The cases that a report shows for a bug.

@@ -9,6 +9,7 @@ mod phrases;
 mod predicate_table;
 mod reading_list;
 mod reproduction;
+mod since;
 mod specimens;
 mod story;
 mod tried_change;
@@ -17,6 +18,7 @@ mod warnings;
 
 pub use culprit_store::Trial;
 pub use findings::{Account, Edit, Findings, Help, OtherCases, Specimen, Specimens, TriedChange};
+pub use since::{Since, SuspectHunk};
 pub use value::{
     Bug, Counts, Example, FoundRepair, Neighbours, RankedPredicate, Report, Reproduction, Suspect,
     ValueBin, ValueOrigin, ValueSpread,

@@ -15,6 +15,7 @@ use crate::runs::counted::{Cohort, Condition};
 use crate::runs::repair::Repair;
 use crate::runs::split::ratio;
 use crate::runs::verdict::Verdict;
+use crate::score::changed::{Changed, Marked};
 use crate::score::factors::{LineFactor, evaluate, softened};
 use crate::score::options::Request;
 use crate::score::predicates::ScoredPredicate;
@@ -64,6 +65,7 @@ struct Scorer<'a> {
     request: &'a Request,
     traced: Vec<(&'a TracedFailure<'a>, f32)>,
     origins: Vec<Line>,
+    changed: Changed,
     lines: BTreeMap<Line, Contents>,
     /// The best predicate score in each function.
     functions: FxHashMap<u32, f64>,
@@ -93,7 +95,9 @@ pub fn score(
             .or_insert(score);
     }
     let lines = gather(facts, &relative);
+    let marked = Marked::new(request.changes.as_ref(), &counted.catalog);
     let scorer = Scorer {
+        changed: Changed::among(lines.keys().copied(), &marked, traced),
         facts,
         request,
         traced: traced.iter().map(|it| (it, it.least(Measure::Lent))).collect(),
@@ -256,7 +260,7 @@ impl Scorer<'_> {
             LineFactor::Blame => {
                 mean(&|it, _| softened(f64::from(it.get(Measure::Blame)).min(1.0), 1e-4))
             }
-            LineFactor::Changed => 0.0,
+            LineFactor::Changed => self.changed.log_odds(line),
         });
         let raw = self.raw(line, contents);
         let feeding = steps

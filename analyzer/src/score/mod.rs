@@ -1,5 +1,6 @@
 //! The order of each bug's predicates and lines: the named metrics, the factors and their weights.
 
+pub mod changed;
 pub mod confidence;
 pub mod factor_table;
 pub mod factors;

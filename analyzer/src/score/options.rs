@@ -3,6 +3,7 @@
 use culprit_format::sites::PredicateId;
 
 use crate::bugs::falloff::Falloff;
+use crate::program::changes::ChangedLines;
 use crate::score::metric::Metric;
 use crate::score::model::Model;
 
@@ -25,6 +26,8 @@ pub struct Options {
 pub struct Request {
     pub options: Options,
     pub model: Model,
+    /// The lines to mark and favour.
+    pub changes: Option<ChangedLines>,
 }
 
 impl From<Options> for Request {

@@ -76,7 +76,10 @@ impl Chain<'_> {
         let step = |(index, event): (usize, &EventId)| {
             let mut step = self.step(*event, &shown[..index], visits[index]);
             if Some(*event) == parting {
-                step.deed += ", which it never is in the passing run";
+                step.deed += match self.contrast.is_some_and(Contrast::is_of_good_build) {
+                    true => ", which it never is in the good build",
+                    false => ", which it never is in the passing run",
+                };
             }
             step
         };
@@ -234,7 +237,7 @@ impl Chain<'_> {
         let Some((child, edge)) = self.slice.child(event) else { return deed };
         match (edge, trace.action(event)) {
             (Edge::Skipped, _) => {
-                let write = self.slice.skipped_writes[&event];
+                let Some(&write) = self.slice.skipped_writes.get(&event) else { return deed };
                 let target = trace.code.point(write);
                 let name = trace.code.text(target.function, target.listed.text);
                 let (place, read) = (self.place_of(write), trace.text(child));

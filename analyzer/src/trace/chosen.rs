@@ -108,12 +108,13 @@ impl<'a> Provenance<'a> {
 
     /// Of the place that a read took its value from. An index says more than the table.
     fn origin_of_address(&self, read: EventId) -> Option<Origin> {
-        let parents = |link| {
-            self.trace.events.parents(read).filter(move |it| it.1 == link).map(|(it, _)| it)
-        };
+        let parents =
+            |link| self.trace.events.parents(read).filter(move |it| it.1 == link).map(|(it, _)| it);
         let of_load = || parents(Link::Extent).map(|index| self.origin(index)).max();
         match self.trace.action(read) {
-            Action::Load(_) => of_load().or_else(|| Some(self.origin(parents(Link::Address).next()?))),
+            Action::Load(_) => {
+                of_load().or_else(|| Some(self.origin(parents(Link::Address).next()?)))
+            }
             // The target comes before the source.
             Action::Copy { .. } => Some(self.origin(parents(Link::Address).nth(1)?)),
             Action::Output => Some(self.origin(parents(Link::Address).next()?)),
@@ -129,7 +130,10 @@ impl<'a> Provenance<'a> {
             Action::Allocate { .. } | Action::Reallocate | Action::Result { .. }
         );
         let values = self.trace.events.parents(event).filter(|it| it.1 == Link::Value);
-        values.map(|(parent, _)| parent).find(is_pointer).filter(|_| is_pointer(&event) && !is_birth)
+        values
+            .map(|(parent, _)| parent)
+            .find(is_pointer)
+            .filter(|_| is_pointer(&event) && !is_birth)
     }
 
     fn is_read(&self, event: EventId) -> bool {

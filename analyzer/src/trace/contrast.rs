@@ -11,6 +11,7 @@ use fixedbitset::FixedBitSet;
 use rustc_hash::FxBuildHasher;
 
 use super::code::PointId;
+use super::counterparts::Counterparts;
 use super::events::{Event, EventId, Link, Nature};
 use super::history::Trace;
 
@@ -25,6 +26,8 @@ pub struct Contrast {
     executions: Vec<u32>,
     /// For each point that branches, whether it ever had a false and a true value.
     outcomes: Vec<[bool; 2]>,
+    /// If the run is a good build's, of the same input: the points that differ from that build's.
+    edited: Option<FixedBitSet>,
 }
 
 #[derive(Hash)]
@@ -39,21 +42,51 @@ enum Fact {
 
 impl Contrast {
     pub fn new(passing: Trace) -> Self {
+        Self::renumbered(&passing, passing.code.points.len(), Some)
+    }
+
+    /// What another build did with the input on which `own` fails.
+    pub fn of_good_build(good: Trace, own: &Trace) -> Self {
+        let Counterparts { of_old, edited } = Counterparts::between(&good.code, &own.code);
+        let contrast = Self::renumbered(&good, own.code.points.len(), |it| of_old[it as usize]);
+        Self { edited: Some(edited), ..contrast }
+    }
+
+    /// `number` gives each of the run's points its place among the failing run's `points`.
+    fn renumbered(
+        passing: &Trace,
+        points: usize,
+        number: impl Fn(PointId) -> Option<PointId>,
+    ) -> Self {
         let bits = (passing.event_count() as usize * BITS_PER_EVENT).next_power_of_two();
         let mut facts = FixedBitSet::with_capacity(bits.min(MAX_BITS));
-        let mut note = |fact: Fact| facts.insert(fact.place_in(facts.len()));
-        let mut outcomes = vec![[false; 2]; passing.code.points.len()];
+        let mut note = |fact: Fact| {
+            if let Some(fact) = fact.renumbered(&number) {
+                facts.insert(fact.place_in(facts.len()));
+            }
+        };
+        let (mut outcomes, mut executions) = (vec![[false; 2]; points], vec![0; points]);
         for (id, event) in passing.events.iter() {
-            note(Fact::had(&passing, event));
-            note(Fact::ran_under(&passing, event));
+            let Some(point) = number(event.point()) else { continue };
+            executions[point as usize] = passing.executions[event.point() as usize];
+            note(Fact::had(passing, event));
+            note(Fact::ran_under(passing, event));
             for (parent, _) in passing.events.parents(id).filter(|(_, link)| *link == Link::Value) {
                 note(Fact::Took(event.point(), passing.events.get(parent).point()));
             }
             if matches!(passing.action(id), Action::Branch) {
-                outcomes[event.point() as usize][usize::from(event.value != 0)] = true;
+                outcomes[point as usize][usize::from(event.value != 0)] = true;
             }
         }
-        Self { facts: vec![facts], executions: passing.executions, outcomes }
+        Self { facts: vec![facts], executions, outcomes, edited: None }
+    }
+
+    pub(super) fn is_of_good_build(&self) -> bool {
+        self.edited.is_some()
+    }
+
+    pub(super) fn is_edited(&self, point: PointId) -> bool {
+        self.edited.as_ref().is_some_and(|edited| edited.contains(point as usize))
     }
 
     /// What either run did. One that loaded other code is left out.
@@ -117,6 +150,16 @@ impl Fact {
 
     fn ran_under(trace: &Trace, event: &Event) -> Self {
         Self::RanUnder(event.point(), trace.events.get(event.call).point())
+    }
+
+    fn renumbered(self, number: impl Fn(PointId) -> Option<PointId>) -> Option<Self> {
+        // An event outside any call has point 0 as its caller in every build.
+        let caller = |point| if point == 0 { Some(0) } else { number(point) };
+        Some(match self {
+            Self::Had(point, call, value) => Self::Had(number(point)?, caller(call)?, value),
+            Self::RanUnder(point, call) => Self::RanUnder(number(point)?, caller(call)?),
+            Self::Took(reader, writer) => Self::Took(number(reader)?, number(writer)?),
+        })
     }
 
     /// `bits` is a power of two.

@@ -77,7 +77,7 @@ impl Trace {
             None => format!("the loop does not end: {outcome} in every turn"),
             Some(variable) => {
                 leads.push(match variable.course {
-                    Course::Skipped { branch, .. } => (branch, Via::Condition),
+                    Course::Skipped { branch, .. } => (branch, Via::Skipped),
                     _ => (variable.write, Via::Value),
                 });
                 let verb = match variable.course {

@@ -43,7 +43,7 @@ impl Trace {
         );
         let sites = self.release_sites(birth, loss.event);
         if let Some((branch, site)) = self.turning_away(birth, loss.event, &sites) {
-            leads.insert(0, (branch, Via::Condition));
+            leads.insert(0, (branch, Via::Skipped));
             summary += &format!(
                 ". The release at {} is skipped, since {} at {}",
                 self.place_of_point(site),

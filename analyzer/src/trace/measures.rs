@@ -68,6 +68,8 @@ measures! {
     FunctionPoints = 0.0,
     Callers = 0.0,
     Compared = 0.0,
+    /// Whether its statements differ from a good build's.
+    Edited = 0.0,
 }
 
 /// One line's measures, in the order of [`Measure::ALL`].
@@ -123,6 +125,7 @@ pub fn measure(
         line.raise(FunctionPoints, trace.code.function(point.function).points.len() as f32);
         line.raise(Callers, trace.callers[point.function as usize] as f32);
         line.raise(Compared, f32::from(contrast.is_some()));
+        line.raise(Edited, f32::from(*count > 0 && contrast.is_some_and(|it| it.is_edited(id))));
         line.raise(NewPoint, f32::from(*count > 0 && contrast.is_some_and(|it| !it.ran(id))));
     }
     for suspect in suspects {

@@ -10,6 +10,7 @@ mod chosen;
 mod circling;
 mod code;
 mod contrast;
+mod counterparts;
 mod error;
 mod events;
 mod explain;

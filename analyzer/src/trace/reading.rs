@@ -41,6 +41,7 @@ pub fn suspects(
             (matches!(point.action, Action::Load(_)), weights::IS_LOAD),
             (matches!(point.action, Action::Call { .. }), weights::IS_CALL),
             (point.is_copy, weights::IS_COPY),
+            (contrast.is_some_and(|it| departs(trace, event, it)), weights::IS_DEPARTURE),
         ];
         let mut cost = features
             .iter()
@@ -81,8 +82,43 @@ pub fn suspects(
     }
     sort(&mut suspects);
     lend_to_neighbours(trace, &mut suspects);
+    if let Some(contrast) = contrast.filter(|it| it.is_of_good_build()) {
+        favour_edits(trace, contrast, &mut suspects);
+    }
     sort(&mut suspects);
     suspects
+}
+
+/// Whether the run leaves a good build's ways with this event.
+fn departs(trace: &Trace, id: EventId, contrast: &Contrast) -> bool {
+    let event = trace.events.get(id);
+    let is_shared = |id| id == 0 || contrast.shares(trace, trace.events.get(id));
+    let causes = trace.events.parents(id).map(|(parent, _)| parent);
+    contrast.is_of_good_build()
+        && !is_shared(id)
+        && causes.chain([event.branch, event.call]).all(is_shared)
+}
+
+/// A line that differs from a good build's is listed if it ran, since it may lack a statement.
+fn favour_edits(trace: &Trace, contrast: &Contrast, suspects: &mut Vec<Suspect>) {
+    let ran = (0..).zip(&trace.code.points).filter(|(id, point)| {
+        point.line != 0 && trace.executions[*id as usize] > 0 && contrast.is_edited(*id)
+    });
+    let mut edited: FxHashMap<_, _> = ran.map(|(_, point)| (point.line, point.function)).collect();
+    let favour = (weights::USUAL_EDITS / edited.len().max(1) as f32).ln_1p();
+    let idle = suspects.iter().map(|it| it.cost).fold(f32::INFINITY, f32::min) + weights::IDLE_EDIT;
+    for suspect in suspects.iter_mut().filter(|it| edited.remove(&it.line).is_some()) {
+        suspect.cost = suspect.cost.min(idle) - favour;
+        suspect.own_cost -= favour;
+    }
+    let unreached = |(line, function)| Suspect {
+        line,
+        function,
+        event: 0,
+        cost: idle - favour,
+        own_cost: f32::INFINITY,
+    };
+    suspects.extend(edited.into_iter().map(unreached));
 }
 
 fn logarithm(count: u32) -> f32 {

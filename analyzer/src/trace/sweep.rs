@@ -139,6 +139,7 @@ pub fn sweep(trace: &Trace, start: &Start, contrast: Option<&Contrast>) -> Slice
         let (edge, distance) = match via {
             Via::Freed => (Edge::Freed, weights::FREED),
             Via::Value => (Edge::Value, 0.0),
+            Via::Skipped => (Edge::Skipped, 0.0),
             Via::Address => (Edge::Extent, weights::BLOCK),
             _ => (Edge::Call, 0.0),
         };
@@ -233,6 +234,8 @@ impl Sweep<'_> {
         }
         if self.contrast.is_some_and(|contrast| contrast.shares(trace, to)) {
             cost *= weights::SHARED_STEP;
+        } else if self.contrast.is_some_and(Contrast::is_of_good_build) {
+            cost *= weights::UNSHARED_STEP;
         }
         self.slice.offer(parent, distance + cost, child, edge);
         distance + cost

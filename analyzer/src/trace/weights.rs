@@ -33,6 +33,8 @@ pub const FOLDING: f32 = 0.2;
 pub const REVISIT: f32 = 0.2;
 /// For a step to an event that a passing run also had.
 pub const SHARED_STEP: f32 = 1.5;
+/// For a step to an event that a good build's run of the same input did not have.
+pub const UNSHARED_STEP: f32 = 0.2;
 
 // Added to an event's distance, to order the lines.
 pub const IS_START: f32 = -1.0;
@@ -41,6 +43,12 @@ pub const IS_CALL: f32 = 0.8;
 pub const IS_COPY: f32 = 0.3;
 /// If a passing run did the same.
 pub const IS_SHARED: f32 = 1.5;
+/// If a good build did not, though it did all that the event comes from.
+pub const IS_DEPARTURE: f32 = -3.0;
+/// If so many lines that ran differ from a good build's, each counts double.
+pub const USUAL_EDITS: f32 = 50.0;
+/// Such a line costs at most this much more than the best, before that.
+pub const IDLE_EDIT: f32 = 4.0;
 /// Times the logarithm of how many events ago it was.
 pub const AGE: f32 = 0.05;
 /// Times the logarithm of how often its line ran.

@@ -47,7 +47,7 @@ pub fn execute(arguments: Arguments) -> anyhow::Result<ExitCode> {
     let Arguments { predicates, command, budget, runs, workers, ranking, output } = arguments;
     let (store, observer) = (runs.store()?, progress::observer());
     let investigation = Investigation::new(&store, workers.settings(Some(budget))?, &observer);
-    let request = ranking.request();
+    let request = ranking.request()?;
     let findings = match investigation.confirm(&runs.selection(), &predicates, &command, &request) {
         Err(Impasse::NothingToForce) if output.exit_code => find(&runs.snapshot()?, &request)?,
         findings => findings?,

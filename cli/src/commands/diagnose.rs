@@ -33,7 +33,7 @@ pub struct Arguments {
 pub fn execute(Arguments { search, ranking, output }: Arguments) -> anyhow::Result<ExitCode> {
     let (store, observer) = (search.store.open()?, progress::observer());
     let investigation = Investigation::new(&store, search.settings()?, &observer);
-    let (began, request) = (SystemTime::now(), ranking.request());
+    let (began, request) = (SystemTime::now(), ranking.request()?);
     let mut findings = match investigation.diagnose(&search.target.target(), &request) {
         Err(
             Impasse::NothingFails { .. }

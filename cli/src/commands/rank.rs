@@ -8,6 +8,7 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 use culprit_analyzer::report::Findings;
 use culprit_analyzer::{FactorTable, Falloff, Metric, Options, Request, explain, find};
 
+use super::since::SinceOption;
 use crate::options::StoredRuns;
 use crate::output::{Format, Output};
 
@@ -43,6 +44,9 @@ pub struct RankingOptions {
     #[arg(long, value_name = "N")]
     top: Option<usize>,
 
+    #[command(flatten)]
+    since: SinceOption,
+
     /// The distance from the crash, in lines, that halves nearness: large for layered code, small
     /// for a tight parser
     #[arg(long, value_name = "X", default_value_t = Falloff::default().scale, value_parser = scale)]
@@ -54,11 +58,13 @@ pub struct RankingOptions {
 }
 
 impl RankingOptions {
-    pub fn request(&self) -> Request {
+    pub fn request(&self) -> anyhow::Result<Request> {
         let falloff = Falloff { scale: self.distance_scale, other_file: self.other_file_factor };
         let defaults = Options::default();
-        Options { metric: self.metric, top: self.top.unwrap_or(defaults.top), falloff, ..defaults }
-            .into()
+        let top = self.top.unwrap_or(defaults.top);
+        let mut request = Request::from(Options { metric: self.metric, top, falloff, ..defaults });
+        request.changes = self.since.changes()?;
+        Ok(request)
     }
 
     /// The other formats tell each bug's story, so they need its predicates whatever `--top` is.
@@ -80,7 +86,7 @@ impl RankingOptions {
 
 pub fn execute(arguments: Arguments) -> anyhow::Result<ExitCode> {
     let snapshot = arguments.runs.snapshot()?;
-    let request = arguments.ranking.request();
+    let request = arguments.ranking.request()?;
     if arguments.factors {
         print_factors(
             explain(&snapshot, &request.options)?.context("there are no failing runs to score")?,

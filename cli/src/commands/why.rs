@@ -99,6 +99,7 @@ fn traced<T>(answer: &Answer<T>) -> Traced<'_> {
     let mut run = Traced::default();
     (run.case, run.events, run.is_faithful) = (&answer.case, answer.events, answer.is_faithful);
     (run.failure, run.neighbour) = (answer.failure.as_deref(), answer.neighbour.as_deref());
+    run.has_good_trace = answer.has_good_trace;
     (run.seconds, run.warnings) = (answer.elapsed.as_secs_f64(), &answer.warnings);
     run
 }

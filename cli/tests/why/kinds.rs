@@ -17,8 +17,9 @@ fn built(source: &str, flags: &str) -> Project {
 fn assert_starts(answer: &Value, source: &str, marker: &str, words: &str) {
     let line = |marker: &str| line_of(source, &format!("// {marker}."));
     let parts = words.split(['{', '}']).enumerate();
-    let words: String =
-        parts.map(|(nth, it)| if nth % 2 == 0 { it.into() } else { format!("p.c:{}", line(it)) }).collect();
+    let words: String = parts
+        .map(|(nth, it)| if nth % 2 == 0 { it.into() } else { format!("p.c:{}", line(it)) })
+        .collect();
     assert!(answer["summary"].as_str().unwrap().contains(&words), "{words}\n{answer:#}");
     assert_eq!(steps(answer)[0]["line"], line(marker), "{answer:#}");
 }
@@ -108,14 +109,22 @@ fn a_leak_starts_where_its_last_pointer_is_lost_beside_the_release_that_it_misse
     let project = built(LEAKS, "-O0 -fsanitize=address");
     for (mode, marker, words) in [
         ("o", "overwritten", "`entry->name`, is overwritten here"),
-        ("f", "freed", "is in the block that is freed here. Another such block is released at {release}"),
+        (
+            "f",
+            "freed",
+            "is in the block that is freed here. Another such block is released at {release}",
+        ),
         ("u", "unkept", "the result of `strdup(...)`, is not kept"),
     ] {
         assert_starts(&project.json(&format!("why -- ./p {mode}")), LEAKS, marker, words);
     }
     let answer = project.json("why -- ./p e");
     let place = |marker| format!("p.c:{}", line_of(LEAKS, marker));
-    let words = format!("release at {} is skipped, since `early` is true at {}", place("// skipped"), place("// early"));
+    let words = format!(
+        "release at {} is skipped, since `early` is true at {}",
+        place("// skipped"),
+        place("// early")
+    );
     assert!(answer["summary"].as_str().unwrap().contains(&words), "{answer:#}");
 }
 

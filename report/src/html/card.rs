@@ -15,7 +15,7 @@ use crate::sources::display;
 use crate::span::Extent;
 use crate::story::{Body, Story};
 use crate::wording::{bearing, count, place, some_of};
-use crate::{diff, shell, specimen};
+use crate::{diff, shell, since, specimen};
 
 const AROUND_HEADLINE: u32 = 2;
 const AROUND_STEP: u32 = 7;
@@ -56,6 +56,7 @@ impl<'a> Cards<'a> {
             "is_sure": answer.is_sure(),
             "odds": answer.odds(),
             "why": answer.why(),
+            "since": since::sentence(account),
             "sureness": answer.sureness(),
             "help": answer.help(),
             "excerpt": answer.mark().map(|it| listing::window(it.location, it.extent, AROUND_HEADLINE, sources)),

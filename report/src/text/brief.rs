@@ -17,7 +17,7 @@ use crate::escape::printable;
 use crate::outline::outline;
 use crate::sources::display;
 use crate::wording::{self, count, place, some_of};
-use crate::{diff, shell, specimen};
+use crate::{diff, shell, since, specimen};
 
 pub const MOST_LINES: usize = 45;
 const LABEL_WIDTH: usize = 5;
@@ -151,6 +151,10 @@ impl Writer<'_> {
         if let Some(why) = answer.why() {
             self.label = "why";
             self.say(&why);
+        }
+        if let Some(hunk) = since::sentence(answer.account) {
+            self.label = "since";
+            self.say(&hunk);
         }
         self.label = "odds";
         self.say(&answer.sureness());
@@ -293,9 +297,10 @@ impl Writer<'_> {
         }
         self.page.gap();
         let column = column_of(others.iter().map(|other| &other.location));
-        for (other, label) in others.into_iter().zip(["or 2", "3", "4"]) {
+        for ((other, label), index) in others.into_iter().zip(["or 2", "3", "4"]).zip(1..) {
             self.label = label;
-            let remark = format!("in `{}`: {}", other.location.function, other.reason);
+            let mark = since::mark(self.answer.account, index);
+            let remark = format!("in `{}`{mark}: {}", other.location.function, other.reason);
             self.entry(&other.location, column, BLUE, &remark);
         }
     }

@@ -110,6 +110,8 @@ fn opening(run: &Traced, colour: bool) -> Page {
 
 fn provenance(run: &Traced) -> String {
     let compared = run.neighbour.map(|name| format!(", compared with {name:?}, which passes"));
+    let compared =
+        compared.or(run.has_good_trace.then(|| ", compared with the good build's run".into()));
     format!("From {} events of {:?}{}.", run.events, run.case, compared.unwrap_or_default())
 }
 

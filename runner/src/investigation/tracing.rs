@@ -126,9 +126,9 @@ impl Tracer<'_> {
         if self.snapshot.rule().judge(&traced.record.run) != Outcome::Failing {
             return Err(difference(&plain, &traced).map_or(Untraced::Silently, Untraced::Because));
         }
-        let question =
-            question_about(&subject, &plain, &traced, &self.setup, &mut Vec::new())?;
-        Ok(trace.examine(&question, contrast).map_err(Unanswered::from)?)
+        let question = question_about(&subject, &plain, &traced, &self.setup, &mut Vec::new())?;
+        let good = subject.good_contrast(&trace, &self.setup, MOST_EVENTS).map(Arc::new);
+        Ok(trace.examine(&question, good.or(contrast)).map_err(Unanswered::from)?)
     }
 }
 

@@ -6,6 +6,7 @@ mod choice;
 mod endless;
 mod error;
 mod faithfulness;
+mod good_run;
 mod question;
 mod tracer;
 
@@ -57,6 +58,8 @@ pub struct Answer<T> {
     pub failure: Option<String>,
     /// The passing case that it was compared with.
     pub neighbour: Option<String>,
+    /// Whether it was compared with the good build's run instead.
+    pub has_good_trace: bool,
     pub events: u64,
     /// How long the traced run took.
     pub elapsed: Duration,
@@ -87,6 +90,7 @@ impl Inquiry {
         }
         // First, so that the two traces are never in memory together.
         let contrast = chosen.neighbour.as_ref().and_then(|it| self.contrast(it, chosen.rule));
+        let mut good = None;
         let mut answer = self.ask(&chosen, |trace, traced, warnings| {
             let question = match at {
                 Some((visit, expression)) => Question::Value { visit, expression },
@@ -95,9 +99,13 @@ impl Inquiry {
                     question_about(subject, plain, traced, &self.setup, warnings)?
                 }
             };
-            Ok(trace.explain(&question, contrast.as_ref())?)
+            let most_events = self.most_events.unwrap_or(DEFAULT_EVENTS);
+            good = chosen.subject.good_contrast(trace, &self.setup, most_events);
+            Ok(trace.explain(&question, good.as_ref().or(contrast.as_ref()))?)
         })?;
-        answer.neighbour = contrast.and(chosen.neighbour).map(|neighbour| neighbour.case.name);
+        answer.has_good_trace = good.is_some();
+        let neighbour = contrast.and(chosen.neighbour).filter(|_| good.is_none());
+        answer.neighbour = neighbour.map(|neighbour| neighbour.case.name);
         Ok(answer)
     }
 
@@ -198,6 +206,7 @@ impl Inquiry {
             case: chosen.subject.case.name.clone(),
             failure: went_wrong(run, chosen.rule).then(|| describe_failure(run)),
             neighbour: None,
+            has_good_trace: false,
             events: trace.event_count(),
             elapsed: traced.elapsed,
             is_faithful,

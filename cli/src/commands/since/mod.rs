@@ -1,13 +1,17 @@
 //! `--since`: asks git which lines have changed.
 
+mod git;
+mod macros;
+
 use std::ffi::OsStr;
+use std::fs;
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
-use std::process::Command;
 
 use anyhow::{Context, bail};
 use culprit_analyzer::ChangedLines;
 
+use self::git::{SOURCES, git};
 use crate::listing::warn;
 
 /// These overrule whatever the user's configuration does to a patch.
@@ -26,9 +30,6 @@ const PATCH: [&str; 13] = [
     "--src-prefix=a/",
     "--dst-prefix=b/",
 ];
-/// Of the files that git does not track yet, these may be source.
-const SOURCES: [&str; 9] =
-    ["*.c", "*.h", "*.cc", "*.cpp", "*.cxx", "*.hh", "*.hpp", "*.hxx", "*.inc"];
 
 #[derive(clap::Args)]
 pub struct SinceOption {
@@ -54,24 +55,15 @@ impl SinceOption {
 
         let untracked = ["ls-files", "-z", "--others", "--exclude-standard", "--"];
         for name in git(root, &[&untracked[..], &SOURCES].concat())?.split(|byte| *byte == 0) {
-            let path = root.join(OsStr::from_bytes(name));
-            if let Some(Ok(text)) = path.is_file().then(|| std::fs::read(&path)) {
-                changes.add_file(path, text.split_inclusive(|byte| *byte == b'\n').count() as u32);
+            let name = Path::new(OsStr::from_bytes(name));
+            if let Some(Ok(text)) = root.join(name).is_file().then(|| fs::read(root.join(name))) {
+                changes.add_file(name, text.split_inclusive(|byte| *byte == b'\n').count() as u32);
             }
         }
+        macros::mark_uses(&mut changes, root);
         if changes.is_empty() {
             warn(&[format!("no line has changed since {revision:?}; give an earlier revision")]);
         }
         Ok(Some(changes))
     }
-}
-
-fn git(folder: &Path, arguments: &[&str]) -> anyhow::Result<Vec<u8>> {
-    let mut command = Command::new("git");
-    command.arg("--no-optional-locks").args(arguments).current_dir(folder);
-    let output = command.output().context("cannot start git")?;
-    if !output.status.success() {
-        bail!("git says: {}", String::from_utf8_lossy(&output.stderr).trim());
-    }
-    Ok(output.stdout)
 }
