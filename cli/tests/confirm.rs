@@ -1,5 +1,6 @@
 //! Forcing, on real programs: the verdicts, and what they do to the report.
 
+mod experiments;
 mod programs;
 mod support;
 

@@ -5,6 +5,7 @@
 //! [`Replayer`] turns stored runs back into cases. An [`investigation::Investigation`] puts them
 //! together, from a failing case to a report.
 
+pub mod attempt;
 mod case;
 pub mod confirm;
 mod ctest;

@@ -4,6 +4,7 @@ use std::process::ExitCode;
 
 use culprit_compiler::Language;
 
+mod attempt;
 mod cc;
 mod confirm;
 mod diagnose;
@@ -38,6 +39,7 @@ pub enum Command {
     Diagnose(diagnose::Arguments),
     Why(why::Why),
     Values(why::Values),
+    Try(attempt::Arguments),
     Verify(verify::Arguments),
     Focus(focus::Arguments),
     Merge(merge::Arguments),
@@ -63,6 +65,7 @@ impl Command {
             Self::Diagnose(arguments) => diagnose::execute(arguments),
             Self::Why(arguments) => why::why(arguments),
             Self::Values(arguments) => why::values(arguments),
+            Self::Try(arguments) => attempt::execute(arguments),
             Self::Verify(arguments) => verify::execute(arguments),
             Self::Focus(arguments) => focus::execute(arguments),
             Self::Merge(arguments) => merge::execute(arguments),

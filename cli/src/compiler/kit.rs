@@ -8,6 +8,7 @@ use std::path::{Path, PathBuf};
 use std::{env, path};
 
 use anyhow::{Result, bail};
+use culprit_runner::attempt::Recipes;
 use tempfile::NamedTempFile;
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
@@ -60,6 +61,11 @@ impl Kit {
 
     pub fn folder(&self) -> &Path {
         &self.folder
+    }
+
+    /// Beside the kits of all versions, since a program outlives the one that built it.
+    pub(crate) fn recipes(&self) -> Recipes {
+        Recipes(self.folder.with_file_name("recipes"))
     }
 
     pub(crate) fn plugin(&self) -> PathBuf {

@@ -9,6 +9,7 @@ mod afl;
 mod clang;
 mod kit;
 mod objects;
+mod recording;
 mod request;
 mod response;
 mod rewrite;
@@ -20,6 +21,7 @@ use std::ffi::{OsStr, OsString};
 use std::os::unix::process::CommandExt;
 
 use anyhow::{Context, Result};
+use culprit_runner::attempt::Recipes;
 
 pub use clang::{Clang, LLVM_MAJOR};
 pub use kit::Kit;
@@ -77,8 +79,15 @@ pub fn compile(language: Language, arguments: Vec<OsString>) -> Result<Infallibl
         } else {
             command.env(settings::DEBUG_INFO_VARIABLE, "lines");
         }
+        // No build fails for want of its recipe. `culprit try` says when one is missing.
+        let _ = recording::record(&command, &request, &kit.recipes());
     }
     Err(command.exec()).with_context(|| format!("cannot start {}", clang.path().display()))
+}
+
+/// Where this user's builds note how each file was made.
+pub fn recipes() -> Result<Recipes> {
+    Ok(Kit::unpack()?.recipes())
 }
 
 /// The flags that make plain clang compile, and perhaps link, as the wrapper would.

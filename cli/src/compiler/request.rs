@@ -69,6 +69,9 @@ pub struct Request {
     pub foreign_target: Option<String>,
     /// The files that go straight to the linker.
     pub objects: Vec<PathBuf>,
+    /// The C and C++ files.
+    pub sources: Vec<PathBuf>,
+    pub output: Option<PathBuf>,
     /// How many arguments come before `--`, after which all are inputs.
     pub options_end: usize,
 }
@@ -94,8 +97,14 @@ impl Request {
             } else if text == "-" || !text.starts_with('-') {
                 reader.input(word);
             } else if !TAKES_VALUE.contains(&&*text) {
+                if let Some(output) = word.strip_prefix(b"-o").or(word.strip_prefix(b"--output=")) {
+                    reader.request.output = Some(OsStr::from_bytes(output).into());
+                }
                 reader.option(&text);
             } else if let Some((_, value)) = words.next() {
+                if text == "-o" || text == "--output" {
+                    reader.request.output = Some(OsStr::from_bytes(value).into());
+                }
                 reader.option_with_value(&text, &String::from_utf8_lossy(value));
             } else {
                 // Clang must see that the value is missing, not take our next flag for it.
@@ -109,6 +118,17 @@ impl Request {
         }
         reader.finish()
     }
+}
+
+/// The arguments with the words of their response files, which a build may soon delete.
+pub fn expanded<'a>(arguments: impl Iterator<Item = &'a OsStr>) -> Vec<OsString> {
+    let mut words = vec![];
+    for argument in arguments {
+        expand(argument.as_bytes(), RESPONSE_FILE_DEPTH, &response::read, &mut |word| {
+            words.push(OsStr::from_bytes(&word).into());
+        });
+    }
+    words
 }
 
 fn expand(word: &[u8], depth: usize, read_file: ReadFile, emit: &mut dyn FnMut(Vec<u8>)) {
@@ -262,7 +282,10 @@ impl Reader {
         self.reaches(if input == Input::Header { Stage::Check } else { Stage::Link });
         self.request.compiles_cxx |= input == Input::Cxx;
         match input {
-            Input::C | Input::Cxx => self.request.instruments |= !is_configuration_probe(path),
+            Input::C | Input::Cxx => {
+                self.request.instruments |= !is_configuration_probe(path);
+                self.request.sources.push(path.to_owned());
+            }
             Input::Header => {}
             Input::Other => {
                 self.names_libc |= path.file_stem().is_some_and(|stem| stem == "libc");

@@ -2,18 +2,18 @@
 //! small repairs on them.
 
 mod bench;
-mod census;
-mod checker;
-mod code;
+pub(crate) mod census;
+pub(crate) mod checker;
+pub(crate) mod code;
 mod gates;
 mod noticing;
-mod rig;
+pub(crate) mod rig;
 mod session;
 mod signs;
 mod single;
-mod specimen;
+pub(crate) mod specimen;
 mod trial;
-mod witnesses;
+pub(crate) mod witnesses;
 mod work;
 
 use std::ffi::OsString;

@@ -32,13 +32,16 @@ impl Rig {
         if self.setup.options.stop.is_set() {
             return Err(Error::Stopped);
         }
-        let executor = match self.executors.entry(invocation.clone()) {
+        self.executor(invocation)?.execute(job)
+    }
+
+    pub fn executor(&mut self, invocation: &Invocation) -> Result<&mut Executor> {
+        Ok(match self.executors.entry(invocation.clone()) {
             Entry::Occupied(entry) => entry.into_mut(),
             Entry::Vacant(entry) => {
                 entry.insert(Executor::with_setup(invocation, self.modules.clone(), &self.setup)?)
             }
-        };
-        executor.execute(job)
+        })
     }
 }
 

@@ -91,7 +91,7 @@ impl Specimen {
 
     /// A cured run may cost as much as a `usual` one.
     pub fn force(&self, rig: &mut Rig, forcing: Forcing, usual: Cost) -> Result<Execution> {
-        self.run_like(rig, &self.case, forcing, usual)
+        self.run_like(rig, (&self.invocation, &self.case), forcing, usual)
     }
 
     /// Runs a case within this one's limits. A run that does too much work ends as a timeout, and
@@ -99,7 +99,7 @@ impl Specimen {
     pub fn run_like(
         &self,
         rig: &mut Rig,
-        case: &NamedCase,
+        (invocation, case): (&Invocation, &NamedCase),
         (forces, force_window): Forcing,
         usual: Cost,
     ) -> Result<Execution> {
@@ -109,7 +109,7 @@ impl Specimen {
         let (mut timeout, mut done_before) = (cost.time * LONGER + FIRST_LOOK, None);
         loop {
             job.timeout = Some(timeout.min(self.invocation.timeout));
-            let mut forced = rig.execute(&self.invocation, &job)?;
+            let mut forced = rig.execute(invocation, &job)?;
             let done = work(&forced);
             if done > allowed {
                 let run = &mut forced.record.run;

@@ -81,7 +81,8 @@ impl MadeUp {
     ) -> Result<Option<Arc<Specimen>>> {
         let Candidate { parent, case, specimen } = &self.candidates[index];
         if specimen.get().is_none() {
-            let unforced = parent.run_like(rig, case, (&[], EVERY_EVALUATION), usual)?;
+            let unforced =
+                parent.run_like(rig, (&parent.invocation, case), (&[], EVERY_EVALUATION), usual)?;
             let passes = self.rule.judge(&unforced.record.run) == Outcome::Passing;
             let made = || Specimen::new(parent.invocation.clone(), case.clone(), unforced).into();
             // Another worker may have run it meanwhile, and either answer will do.
