@@ -133,3 +133,16 @@ fn objects_archives_and_shared_libraries_are_rebuilt_outside_the_project() {
         assert_eq!(listing(&project), before);
     }
 }
+
+#[test]
+fn a_program_that_ctest_starts_is_replaced_too() {
+    let project = Project::new();
+    project.write("main.c", PAIR);
+    project.run("cc main.c -o prog");
+    let test = |word| format!("add_test({word} {:?} {word})\n", project.path("prog"));
+    project.write("CTestTestfile.cmake", ["bare", "k:v"].map(test).concat());
+    project.run("run --ctest .");
+    let answer = tried(&project, "main.c:6", "false");
+    assert_eq!(effects(&answer, "failing"), "bare=cured");
+    assert_eq!(effects(&answer, "passing"), "k:v=same");
+}

@@ -53,7 +53,7 @@ fn nothing_is_a_cause_without_a_passing_run_that_reaches_it() {
     int *volatile target = &argc;
     if (argc > 0)
         target = 0;
-    return *target;
+    return *target == 0;
 }
 ";
     let project = with_arguments(source, "", &["a"]);

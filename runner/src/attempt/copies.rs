@@ -22,7 +22,7 @@ use crate::confirm::rig::Rig;
 use crate::confirm::specimen::{Cost, EVERY_EVALUATION, Specimen};
 use crate::error::Doing;
 use crate::program::Program;
-use crate::{Execution, NamedCase};
+use crate::{Execution, NamedCase, Stop};
 
 const LIBRARY_PATH: &str = "LD_LIBRARY_PATH";
 
@@ -51,11 +51,11 @@ impl<'a> Copies<'a> {
         (place, patch): (&'a Place, &Patch),
         visits: Range<u64>,
         (modules, recipes): (&'a Modules, &'a Recipes),
-        usual: Cost,
+        (usual, stop): (Cost, &Stop),
     ) -> crate::Result<Self> {
         let texts =
             [&patch.text].into_iter().chain((patch.reach == Reach::Always).then_some(&place.text));
-        let workshops = texts.map(|text| Workshop::new(recipes, &place.path, text));
+        let workshops = texts.map(|text| Workshop::new(recipes, &place.path, text, stop));
         let workshops = workshops.collect::<crate::Result<_>>()?;
         let (built, switches) = Default::default();
         Ok(Self { place, modules, visits, workshops, built, switches, usual })
@@ -103,9 +103,6 @@ impl<'a> Copies<'a> {
                 continue;
             }
             let words = naming(&specimen.invocation, &original);
-            if words.is_empty() && !is_library(&original) {
-                return Err(Refusal::StartedIndirectly(original));
-            }
             let copy = match self.built.entry((workshop, module)) {
                 Entry::Occupied(entry) => entry.into_mut(),
                 Entry::Vacant(entry) => {
@@ -119,7 +116,14 @@ impl<'a> Copies<'a> {
                 }
             };
             words.iter().for_each(|&word| invocation.command[word] = copy.clone().into());
-            copied.extend(copy.parent().filter(|_| words.is_empty()).map(Path::to_owned));
+            if words.is_empty() && is_library(&original) {
+                copied.extend(copy.parent().map(Path::to_owned));
+            } else if words.is_empty() {
+                for (name, path) in self.workshops[workshop].detour(&original, copy)? {
+                    case.case.env.retain(|(own, _)| own != name);
+                    case.case.env.push((name.into(), path.into()));
+                }
+            }
         }
         // A copy no longer lies beside the libraries that it finds by its own place.
         if !copied.is_empty() || others.len() > 1 {

@@ -66,6 +66,13 @@ impl Attempt {
 
     /// Writes nothing in the store or among the user's files.
     pub fn run(&self, snapshot: &Snapshot) -> Result<Tried, Refusal> {
+        self.carry_out(snapshot).map_err(|refusal| match refusal {
+            Refusal::Runner(Error::Stopped) => Refusal::Stopped,
+            other => other,
+        })
+    }
+
+    fn carry_out(&self, snapshot: &Snapshot) -> Result<Tried, Refusal> {
         let request = Request::read(&self.change)?;
         let (runs, modules) = (snapshot.runs()?, Modules::new());
         let checker = Checker::new(snapshot, Replayer::new(snapshot, &runs, &[]), &[]);
@@ -83,7 +90,12 @@ impl Attempt {
         let visits = self.at.number.map_or(1..u64::MAX, |it| it.get()..it.get().saturating_add(1));
         let mut comparison = Comparison {
             rig,
-            copies: Copies::new((&place, &patch), visits, (&modules, &self.recipes), usual)?,
+            copies: Copies::new(
+                (&place, &patch),
+                visits,
+                (&modules, &self.recipes),
+                (usual, &self.setup.options.stop),
+            )?,
             modules: &modules,
             rule: snapshot.rule(),
             file: &place.path,

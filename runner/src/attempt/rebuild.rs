@@ -1,20 +1,26 @@
 //! Builds a private copy of a program or library, with another text for one file.
 
 use std::ffi::{OsStr, OsString};
-use std::fs;
+use std::io::{Read, Seek};
 use std::os::unix::ffi::OsStrExt;
+use std::os::unix::fs::symlink;
+use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
+use std::time::Duration;
+use std::{fs, thread};
 
 use culprit_format::names::SITES_SECTION;
 use culprit_store::UnitId;
 use object::{Object, ObjectSection};
+use rustix::process::{Pid, Signal, kill_process_group};
 use tempfile::TempDir;
 
 use super::recipe::{Recipe, Recipes, real};
 use super::refusal::Refusal;
 use super::switch;
 use crate::error::Doing;
+use crate::{Error, Stop};
 
 /// Options that name a file to write, in the next argument or joined to them.
 const WRITING: [&str; 9] = [
@@ -46,6 +52,8 @@ const LITTERING: [&str; 12] = [
 /// The linker's options that name a file to write.
 const LINKER_WRITING: [&str; 4] = ["Map", "dependency-file", "out-implib", "why-extract"];
 const ERRORS_SHOWN: usize = 4;
+/// How often a compiler is looked in on.
+const TICK: Duration = Duration::from_millis(10);
 
 /// A source file that was compiled for a module, and the unit that it became.
 pub struct Source {
@@ -60,23 +68,25 @@ pub struct Workshop<'a> {
     /// Makes the compiler read the text in place of the file.
     flags: Vec<OsString>,
     built: usize,
+    stop: Stop,
 }
 
 impl<'a> Workshop<'a> {
-    pub fn new(recipes: &'a Recipes, file: &Path, text: &[u8]) -> crate::Result<Self> {
+    pub fn new(recipes: &'a Recipes, file: &Path, text: &[u8], stop: &Stop) -> crate::Result<Self> {
         let folder = TempDir::with_prefix("culprit-try-").doing("make a temporary folder")?;
         let write = |name: &str, contents: &[u8]| {
             let path = folder.path().join(name);
             fs::write(&path, contents).on_file("write", &path).map(|()| path)
         };
         write("switch.c", switch::SOURCE.as_bytes())?;
+        write("detour.c", include_bytes!("detour.c"))?;
         let declarations = write("switch.h", switch::DECLARATIONS.as_bytes())?;
         let remapping = [file.as_os_str(), write("text", text)?.as_os_str()].join(OsStr::new(";"));
         let mut flags = ["-w", "-fno-color-diagnostics", "-Xclang", "-remap-file", "-Xclang"]
             .map(OsString::from)
             .to_vec();
         flags.extend([remapping, "-include".into(), declarations.into()]);
-        Ok(Self { recipes, folder, flags, built: 0 })
+        Ok(Self { recipes, folder, flags, built: 0, stop: stop.clone() })
     }
 
     /// Compiles `sources` anew and links them as `module` was linked. The copy has the module's
@@ -90,7 +100,7 @@ impl<'a> Workshop<'a> {
         if !switch.exists() {
             let mut command = Command::new(&link.compiler);
             command.args(["-c", "-O1", "-fPIC", "-fvisibility=hidden", "switch.c"]);
-            run(command.current_dir(&self.folder))?;
+            self.run(command.current_dir(&self.folder))?;
         }
 
         let mut arguments = harmless(&link.arguments);
@@ -102,7 +112,7 @@ impl<'a> Workshop<'a> {
             own.retain(|word| {
                 !compile.sources.contains(word) || compile.resolve(word) == source.path
             });
-            run(self.command(&compile, &object).args(own))?;
+            self.run(self.command(&compile, &object).args(own))?;
             if let Some(word) = arguments.iter_mut().find(|word| Some(&**word) == named) {
                 *word = object.into();
                 continue;
@@ -115,8 +125,56 @@ impl<'a> Workshop<'a> {
                 .splice(first..first, [object.into(), "-Wl,--allow-multiple-definition".into()]);
         }
         let copy = folder.join(module.file_name().unwrap_or_default());
-        run(self.command(&link, &copy).arg(switch).args(arguments))?;
+        self.run(self.command(&link, &copy).arg(switch).args(arguments))?;
         Ok(copy)
+    }
+
+    /// The variables that make any program start `copy` when it means to start `original`.
+    pub fn detour(&self, original: &Path, copy: &Path) -> Result<[(&str, PathBuf); 2], Refusal> {
+        let [library, copies] = ["detour.so", "copies"].map(|it| self.folder.path().join(it));
+        let original = original.canonicalize().on_file("find", original)?;
+        let link = copies.join(original.strip_prefix("/").unwrap_or(&original));
+        if !link.exists() {
+            let folder = link.parent().unwrap_or(&copies);
+            fs::create_dir_all(folder)
+                .and_then(|()| symlink(copy, &link))
+                .on_file("make", &link)?;
+        }
+        if !library.exists() {
+            let recipe = self.link_recipe(&original).ok_or(Refusal::NoRecipe(original))?;
+            let mut command = Command::new(&recipe.compiler);
+            command.args(["-shared", "-fPIC", "-Wl,-z,initfirst", "detour.c", "-o", "detour.so"]);
+            self.run(command.current_dir(&self.folder))?;
+        }
+        Ok([("LD_PRELOAD", library), ("CULPRIT_TRY_COPIES", copies)])
+    }
+
+    fn run(&self, command: &mut Command) -> Result<(), Refusal> {
+        let compiler = PathBuf::from(command.get_program());
+        let mut log = tempfile::tempfile_in(&self.folder).doing("make a temporary file")?;
+        command.stderr(log.try_clone().doing("make a temporary file")?);
+        command.stdin(Stdio::null()).stdout(Stdio::null()).env("TMPDIR", self.folder.path());
+        let mut child = command.process_group(0).spawn().on_file("start", &compiler)?;
+        let status = loop {
+            match child.try_wait().on_file("wait for", &compiler)? {
+                Some(status) => break status,
+                None if self.stop.is_set() => {
+                    // It may have just ended by itself.
+                    let _ = kill_process_group(Pid::from_child(&child), Signal::KILL);
+                    child.wait().on_file("wait for", &compiler)?;
+                    return Err(Error::Stopped.into());
+                }
+                None => thread::sleep(TICK),
+            }
+        };
+        if status.success() {
+            return Ok(());
+        }
+        let mut said = Vec::new();
+        log.rewind()
+            .and_then(|()| log.read_to_end(&mut said))
+            .doing("read the compiler's errors")?;
+        Err(Refusal::DoesNotBuild(errors(&String::from_utf8_lossy(&said))))
     }
 
     fn command(&self, recipe: &Recipe, output: &Path) -> Command {
@@ -205,20 +263,12 @@ fn harmless(arguments: &[OsString]) -> Vec<OsString> {
     kept
 }
 
-fn run(command: &mut Command) -> Result<(), Refusal> {
-    let output = command.stdin(Stdio::null()).output();
-    let output = output.on_file("start", Path::new(command.get_program()))?;
-    if output.status.success() {
-        return Ok(());
-    }
-    // The lines that it quotes are the patched ones, which the user did not write.
-    let said = String::from_utf8_lossy(&output.stderr);
+/// The compiler's errors, without the lines that it quotes: the user did not write the patched ones.
+fn errors(said: &str) -> String {
     let errors = said.lines().filter(|line| line.contains("error") || line.contains("undefined"));
     let errors = errors.filter(|line| !line.starts_with(' ') && !line.ends_with("generated."));
-    let quoted = errors
-        .take(ERRORS_SHOWN)
-        .map(|line| format!("\n  | {}", line.replace(char::is_control, " ")));
-    Err(Refusal::DoesNotBuild(quoted.collect()))
+    let quote = |line: &str| format!("\n  | {}", line.replace(char::is_control, " "));
+    errors.take(ERRORS_SHOWN).map(quote).collect()
 }
 
 #[cfg(test)]

@@ -45,19 +45,16 @@ pub enum Refusal {
          and without a compiler cache"
     )]
     NoRecipe(PathBuf),
-    #[error(
-        "the stored command starts {0:?} by way of another program, so a changed copy cannot take \
-         its place; store the failure with a command that names it"
-    )]
-    StartedIndirectly(PathBuf),
     #[error("the changed program does not build:{0}")]
     DoesNotBuild(String),
     #[error(
-        "a private copy of the program does not fail as the program does, even unchanged; build \
-         the program and run the cases again"
+        "a private copy of the program does not fail as the program does, even unchanged, or is \
+         not the one that runs; build the program, and store the failure with a command that names it"
     )]
     CopyDiffers,
-    #[error("no failing case reaches {0}")]
+    #[error("stopped before the change was tried; if time ran out, raise --budget")]
+    Stopped,
+    #[error("no failing case reaches {0}; `culprit why` shows the lines that bear on the failure")]
     NotReached(String),
     #[error("no failing case visits {line} more than {most} times")]
     TooFewVisits { line: String, most: u64 },
