@@ -223,7 +223,10 @@ impl Chain<'_> {
             }
             current = child;
         }
-        let deed = if via == Via::Failure { self.start.summary.clone() } else { self.deed(event) };
+        let deed = match via {
+            Via::Failure => self.start.summary.clone() + &trace.operand_note(event),
+            _ => self.deed(event),
+        };
         let subject = match self.start.focus {
             Focus::Operand(operand) if via == Via::Failure => operand,
             _ => event,
@@ -233,7 +236,7 @@ impl Chain<'_> {
     }
 
     fn deed(&self, event: EventId) -> String {
-        let (trace, deed) = (self.trace, self.trace.deed(event));
+        let (trace, deed) = (self.trace, self.trace.deed(event) + &self.trace.operand_note(event));
         let Some((child, edge)) = self.slice.child(event) else { return deed };
         match (edge, trace.action(event)) {
             (Edge::Skipped, _) => {

@@ -21,6 +21,7 @@ mod history;
 mod leak;
 mod log;
 mod measures;
+mod operands;
 mod output;
 mod placing;
 mod question;

@@ -5,7 +5,7 @@ struct reader { char *volatile buffer; int is_open; };
 static char storage[8];
 
 static void reopen(struct reader *r, int size) {
-    if (size > 4) /* SKIPPED: `size > 4` is false, which skips the write to `r->buffer` */
+    if (size > 4) /* SKIPPED: `size > 4` is false (`size` = 4), which skips the write to `r->buffer` */
         r->buffer = storage;
     r->is_open = 1; /* NEVER */
 }

@@ -4,11 +4,11 @@
 struct stack { int depth, capacity; };
 
 static void push(struct stack *s) {
-    s->depth += 1; /* VALUE: `s->depth` becomes 1 */
+    s->depth += 1; /* VALUE: `s->depth` becomes 1 (it was 0) */
 }
 
 static void finish(struct stack *s) {
-    assert(s->depth == 0); /* FAILURE */
+    assert(s->depth == 0); /* FAILURE: is false (`s->depth` = 1) */
 }
 
 int main(void) {
