@@ -45,6 +45,7 @@ pub use plan::choice::Wanted;
 pub use plan::experiment::{Experiment, Plan};
 pub use plan::traces::TracePlan;
 pub use program::changes::{Change, ChangedLines, Hunk};
+pub use program::test_code::TestCode;
 pub use runs::signature::{Signature, describe_failure};
 pub use score::factor_table::{FactorRow, FactorTable, explain};
 pub use score::metric::Metric;

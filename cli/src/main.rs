@@ -6,6 +6,7 @@ mod commands;
 mod listing;
 mod options;
 mod output;
+mod test_code;
 
 use std::env;
 use std::io::{self, Write};

@@ -5,6 +5,8 @@ use std::path::{Path, PathBuf};
 use culprit_format::names::{DEFAULT_STORE, STORE_VARIABLE};
 use culprit_store::{FailureRule, Selection, Snapshot, Store};
 
+use crate::test_code::TestCodeOptions;
+
 #[derive(clap::Args)]
 pub struct StoreOption {
     /// The folder of runs [default: $CULPRIT_STORE, then ./culprit.out]
@@ -73,6 +75,8 @@ pub struct JudgedStore {
     store: StoreOption,
     #[command(flatten)]
     fail_on: FailOnOption,
+    #[command(flatten)]
+    test_code: TestCodeOptions,
 }
 
 impl JudgedStore {
@@ -82,6 +86,7 @@ impl JudgedStore {
 
     pub fn open(&self) -> anyhow::Result<Store> {
         let store = self.store.open()?;
+        self.test_code.tell(&store)?;
         if let Some(rule) = self.fail_on.rule() {
             store.set_rule(rule)?;
         }
@@ -100,7 +105,9 @@ pub struct StoredRuns {
 
 impl StoredRuns {
     pub fn store(&self) -> anyhow::Result<Store> {
-        self.judged.store.open()
+        let store = self.judged.store.open()?;
+        self.judged.test_code.tell(&store)?;
+        Ok(store)
     }
 
     pub fn selection(&self) -> Selection {

@@ -29,9 +29,10 @@ impl List {
 /// Those that are not empty.
 pub fn lists(findings: &Findings) -> Vec<List> {
     let others = &findings.other_cases;
-    let of_files = findings.accounts.iter().filter(|account| {
-        account.specimens.own.as_ref().is_some_and(|own| own.length.is_some())
-    });
+    let of_files = findings
+        .accounts
+        .iter()
+        .filter(|account| account.specimens.own.as_ref().is_some_and(|own| own.length.is_some()));
     // In a suite most cases are meant to pass. Among crashing files, one that does is news.
     let is_news = others.passing_count <= of_files.map(|account| account.inputs.len()).sum();
     let passing = if is_news { others.passing.clone() } else { Vec::new() };

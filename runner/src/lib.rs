@@ -13,6 +13,7 @@ mod difference;
 mod error;
 mod execute;
 pub mod explore;
+mod framework_output;
 pub mod investigation;
 mod pool;
 mod program;

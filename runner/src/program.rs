@@ -60,9 +60,11 @@ fn not_in_path(name: &OsStr, directory: &Path) -> std::io::Error {
     std::io::Error::other(message)
 }
 
-/// Asks something of an object file. Of any other file the answer is no.
-fn inspect(path: &Path, question: impl Fn(&object::File<&ReadCache<File>>) -> bool) -> bool {
-    File::open(path).is_ok_and(|file| {
-        object::File::parse(&ReadCache::new(file)).is_ok_and(|file| question(&file))
-    })
+/// Asks something of an object file. Of any other file the answer is no, or nothing.
+pub(crate) fn inspect<T: Default>(
+    path: &Path,
+    question: impl Fn(&object::File<&ReadCache<File>>) -> T,
+) -> T {
+    let ask = |file| Some(question(&object::File::parse(&ReadCache::new(file)).ok()?));
+    File::open(path).ok().and_then(ask).unwrap_or_default()
 }

@@ -132,6 +132,9 @@ impl<'a> Replayer<'a> {
     pub(crate) fn is_mark(&self, run: &Run) -> bool {
         let Some(Replay { invocation, case }) = &run.replay else { return false };
         let Some(stored) = self.snapshot.invocation(*invocation) else { return false };
+        if case.is_test() {
+            return false;
+        }
         if stored.ctest.is_some() {
             return Selection::of(&run.name, case).run_name() != run.name;
         }

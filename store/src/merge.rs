@@ -61,6 +61,7 @@ impl Store {
         let mut warnings = Vec::new();
         for other in &others {
             self.copy_shelves(other, &mut skipped)?;
+            self.adopt_test_rules(other, &mut skipped)?;
             warnings.extend(self.adopt_rule(other, &mut skipped)?);
         }
         self.copy_modules(&catalogue, &modules, &others)?;

@@ -17,7 +17,8 @@ use crate::signs::Question;
 use crate::spelling::Spellings;
 use crate::{
     Crash, Error, FailureRule, Input, Invocation, InvocationId, ModuleId, Modules, Notes, Part,
-    Result, Run, RunId, Signs, Store, StoredVerdict, UnitId, files, habit, macros, versions,
+    Result, Run, RunId, Signs, Store, StoredVerdict, TestRules, UnitId, files, habit, macros,
+    versions,
 };
 
 /// Which runs to take. By default, all that agree with the newest version of each source file.
@@ -39,6 +40,7 @@ pub struct Selection {
 pub struct Snapshot {
     store: Store,
     rule: FailureRule,
+    test_rules: TestRules,
     warnings: Vec<String>,
     verdicts: Vec<StoredVerdict>,
     signs: HashMap<Question, Signs>,
@@ -63,6 +65,7 @@ impl Store {
         let rule = selection.rule.or(self.read_rule(&mut skipped)?).unwrap_or_default();
         let verdicts = self.read_verdicts(&mut skipped)?;
         let signs = self.read_signs(&mut skipped)?;
+        let test_rules = self.read_test_rules(&mut skipped)?;
         let invocations = self.read_invocations(&mut skipped)?;
         let mut catalogue = Catalogue::default();
         catalogue.add(batches, rule, (&modules, &modules_folder), &mut skipped)?;
@@ -91,6 +94,7 @@ impl Store {
         Ok(Snapshot {
             store: self.clone(),
             rule,
+            test_rules,
             warnings,
             verdicts,
             signs,
@@ -157,6 +161,15 @@ impl Snapshot {
     /// The selection's rule, or else the store's.
     pub fn rule(&self) -> FailureRule {
         self.rule
+    }
+
+    pub fn test_rules(&self) -> &TestRules {
+        &self.test_rules
+    }
+
+    /// Whether any of the store's runs are CTest's tests.
+    pub fn has_ctest(&self) -> bool {
+        self.invocations.values().any(|invocation| invocation.ctest.is_some())
     }
 
     /// Whole sentences about what was left out.

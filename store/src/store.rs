@@ -16,7 +16,7 @@ use crate::skipped::Skipped;
 use crate::wire::{Magic, Reader, put_value};
 use crate::{
     Conditions, Error, FailureRule, Invocation, InvocationId, Note, Notes, Result, RunId, Signs,
-    StoredSigns, StoredVerdict, files, verdict,
+    StoredSigns, StoredVerdict, files, test_rules, verdict,
 };
 
 const PACKS_FOLDER: &str = "packs";
@@ -38,7 +38,7 @@ impl Store {
     pub fn open(path: impl AsRef<Path>) -> Result<Self> {
         let path = path.as_ref();
         let mut entries = path.read_dir().map_err(Error::io("open the store", path))?;
-        let marks = [DUMPS_FOLDER, MODULES_FOLDER, PACKS_FOLDER, RULE_FILE];
+        let marks = [DUMPS_FOLDER, MODULES_FOLDER, PACKS_FOLDER, RULE_FILE, test_rules::FILE];
         if entries.next().is_some() && !marks.iter().any(|mark| path.join(mark).exists()) {
             return Err(Error::NotAStore(path.to_owned()));
         }

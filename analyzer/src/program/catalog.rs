@@ -8,8 +8,10 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use culprit_format::sites::{self, Position, PredicateId, Profile, Relation, Shape, Unit};
-use culprit_store::{Location, UnitId, absolute_path};
+use culprit_store::{Location, Snapshot, UnitId, absolute_path};
 use rustc_hash::FxHashMap;
+
+use crate::program::test_code::TestCode;
 
 /// One outcome of one pooled site.
 pub type Atom = u32;
@@ -78,6 +80,8 @@ pub struct Function<'a> {
     /// The pooled index of each of `unit`'s files.
     files: Arc<[u32]>,
     pub entered: Event,
+    /// Whether it is [`TestCode`], and so is neither a suspect nor to be forced.
+    pub is_test: bool,
 }
 
 /// A predicate's outcomes, gathered over the profiles that record it.
@@ -102,7 +106,17 @@ struct Indices<'a> {
 }
 
 impl<'a> Catalog<'a> {
-    pub fn new(units: &'a BTreeMap<UnitId, Arc<Unit>>) -> Self {
+    pub fn of(snapshot: &'a Snapshot) -> Self {
+        let (mut catalog, tests) = (Self::new(snapshot.units()), TestCode::of(snapshot));
+        for function in &mut catalog.functions {
+            let file = &function.unit.files[function.table.position.file as usize];
+            let file = absolute_path(function.unit, file);
+            function.is_test = tests.contains(file, &function.table.name);
+        }
+        catalog
+    }
+
+    fn new(units: &'a BTreeMap<UnitId, Arc<Unit>>) -> Self {
         let mut catalog = Self {
             files: Vec::new(),
             sites: Vec::new(),
@@ -157,8 +171,16 @@ impl<'a> Catalog<'a> {
                 let entered = marks.flat_map(|&site| self.sites[site as usize].atoms()).collect();
                 let entered = self.event(entered);
                 let files = Arc::clone(&files);
-                let homes = Vec::new();
-                self.functions.push(Function { table, unit, homes, sites: pooled, files, entered });
+                let (homes, sites, is_test) = (Vec::new(), pooled, false);
+                self.functions.push(Function {
+                    table,
+                    unit,
+                    homes,
+                    sites,
+                    files,
+                    entered,
+                    is_test,
+                });
                 self.functions_by_name.entry(&table.name).or_default().push(function);
             }
             self.functions[function as usize].homes.push(id);
@@ -242,6 +264,10 @@ impl<'a> Catalog<'a> {
 
     pub fn function_of(&self, site: &Site) -> &Function<'a> {
         &self.functions[site.function as usize]
+    }
+
+    pub fn is_test(&self, site: &Site) -> bool {
+        self.function_of(site).is_test
     }
 
     pub fn location(&self, line: Line, column: u32, function: u32) -> Location {

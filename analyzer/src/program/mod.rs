@@ -4,3 +4,4 @@ pub mod catalog;
 pub mod changes;
 pub mod graph;
 pub mod source_version;
+pub mod test_code;

@@ -20,7 +20,7 @@ pub struct Row {
     pub score: f64,
 }
 
-/// Every predicate that was ever true, best first.
+/// Every predicate outside test code that was ever true, best first.
 pub fn rank(counted: &CountedRuns, ranked_bugs: &[RankedBug], options: &Options) -> Vec<Row> {
     let mut scored: FxHashMap<u32, Row> = FxHashMap::default();
     if options.metric == Metric::Culprit {
@@ -36,7 +36,9 @@ pub fn rank(counted: &CountedRuns, ranked_bugs: &[RankedBug], options: &Options)
         if let Some(row) = scored.get(&predicate) {
             return Some(*row);
         }
-        let condition = if counted.catalog.site_of(predicate).is_value() {
+        let site =
+            Some(counted.catalog.site_of(predicate)).filter(|it| !counted.catalog.is_test(it))?;
+        let condition = if site.is_value() {
             counted.histogram(predicate)?;
             counted.measure(predicate, &failures)?.condition
         } else {

@@ -27,7 +27,7 @@ pub struct CountedRuns<'a> {
     pub endings: Endings,
     /// By event.
     pub counts: Vec<Count>,
-    /// The predicates that held in some studied failure.
+    /// The predicates outside test code that held in some studied failure.
     pub candidates: Vec<u32>,
     /// By event: the studied failures in which it happened, if any.
     failures_with: Vec<Option<Bits>>,
@@ -68,7 +68,7 @@ impl<'a> CountedRuns<'a> {
         let rule = snapshot.rule();
         let ((catalog, graph), endings) = rayon::join(
             || {
-                let mut catalog = Catalog::new(snapshot.units());
+                let mut catalog = Catalog::of(snapshot);
                 let graph = Graph::new(&mut catalog);
                 (catalog, graph)
             },
@@ -82,7 +82,8 @@ impl<'a> CountedRuns<'a> {
             .filter(|(predicate, _)| failures_with[predicate.holds as usize].is_some())
             .filter(|(_, index)| {
                 let site = catalog.site_of(*index);
-                !site.is_value() || histograms.contains_key(&site.first_atom)
+                !catalog.is_test(site)
+                    && (!site.is_value() || histograms.contains_key(&site.first_atom))
             })
             .map(|(_, index)| index)
             .collect();

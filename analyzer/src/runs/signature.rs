@@ -38,6 +38,7 @@ pub fn describe_failure(run: &Run) -> String {
         (_, Ending::Timeout) => "a timeout".into(),
         (_, Ending::Marked { .. }) => "a failed check".into(),
         (_, Ending::Exit(status)) if run.judgement.is_none() => format!("exit status {status}"),
+        _ if run.is_test() => "a failed test".into(),
         _ => "wrong output".into(),
     }
 }

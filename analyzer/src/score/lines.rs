@@ -150,7 +150,9 @@ fn gather(facts: &BugFacts, predicates: &[(&ScoredPredicate, f64)]) -> BTreeMap<
             ..Contents::default()
         });
     }
-    lines.retain(|line, _| line.number > 0);
+    let is_test =
+        |contents: &Contents| counted.catalog.functions[contents.function as usize].is_test;
+    lines.retain(|line, contents| line.number > 0 && !is_test(contents));
     lines
 }
 

@@ -50,6 +50,7 @@ pub fn of_leader(facts: &BugFacts, predicates: &[ScoredPredicate]) -> Vec<StepIn
     let makers = chain.into_iter().filter(|&index| {
         let step = graph.step(index);
         let is_maker = match step.table.action {
+            _ if catalog.functions[step.function as usize].is_test => false,
             // These only hand a value on.
             Action::Argument | Action::Access => false,
             Action::Declare { .. } => is_index,

@@ -44,7 +44,8 @@ impl Chain<'_> {
             suspects.iter().take(MAX_LINES).map(|it| it.line).zip(0..).collect();
         let mut shown = vec![self.start.event];
         let mut show = |event: EventId, most_between: usize| {
-            if shown.len() == MAX_STEPS || trace.line(event) == 0 || !self.is_new(&shown, event) {
+            let is_hidden = trace.line(event) == 0 || trace.is_in_test(event);
+            if shown.len() == MAX_STEPS || is_hidden || !self.is_new(&shown, event) {
                 return;
             }
             let mut between: Vec<_> =
@@ -115,7 +116,8 @@ impl Chain<'_> {
     fn is_telling(&self, event: EventId) -> bool {
         let trace = self.trace;
         let is_named = trace.line(event) != 0 && !trace.text(event).is_empty();
-        self.is_source(event) || is_named && self.statement(event) == event
+        !trace.is_in_test(event)
+            && (self.is_source(event) || is_named && self.statement(event) == event)
     }
 
     /// The statements that the failing value came through, back to where it was made.

@@ -8,6 +8,7 @@ use culprit_format::sites::{Position, SourceFile};
 use culprit_format::trace::table::{self, Action, Local, Node, TextId, Unit};
 use rustc_hash::FxHashMap;
 
+use super::assertions::Assertions;
 use super::regions::{self, Place};
 use crate::program::source_version::SourceVersion;
 
@@ -26,6 +27,7 @@ pub struct Code {
     pub lines: Vec<Line>,
     pub functions: Vec<Function>,
     pub points: Vec<Point>,
+    pub assertions: Assertions,
     line_ids: FxHashMap<Line, LineId>,
     name_ids: FxHashMap<String, NameId>,
     by_name: FxHashMap<NameId, Vec<FunctionId>>,
@@ -44,6 +46,7 @@ pub struct Function {
     pub points: Range<PointId>,
     pub locals: Vec<(Local, LineId)>,
     pub nodes: Vec<Node>,
+    pub is_test: bool,
     places: OnceCell<Vec<Place>>,
 }
 
@@ -86,6 +89,10 @@ impl Code {
                 let is_call = matches!(point.action, Action::Call { .. });
                 let name = name_of(self, if is_call { point.text } else { point.place });
                 let line = self.line_id(&files, point.position);
+                if is_call {
+                    let callee = &unit.texts[point.text as usize];
+                    self.assertions.note_call(self.points.len() as PointId, line, callee);
+                }
                 self.points.push(Point { listed: point, function, line, name });
             }
             let name = name_of(self, listed.name);
@@ -102,6 +109,7 @@ impl Code {
                 points: start..self.points.len() as PointId,
                 locals,
                 nodes: listed.nodes,
+                is_test: false,
                 places: OnceCell::new(),
             });
         }

@@ -9,6 +9,7 @@ use super::error::Result;
 use super::events::{Event, EventId, Events, Nature};
 use super::log::Log;
 use super::replay::{self, Failure, Printing, Setting, Unreleased};
+use crate::program::test_code::TestCode;
 
 /// One run, with who made each of its values. It takes about 32 bytes an event.
 pub struct Trace {
@@ -55,6 +56,21 @@ impl Trace {
             executions,
             callers,
         })
+    }
+
+    /// From now on, a chain may start in the test code, but passes over it and suspects none of it.
+    pub fn set_test_code(&mut self, tests: &TestCode) {
+        let code = &mut self.code;
+        for id in 0..code.functions.len() as FunctionId {
+            let mut lines = code.function(id).points.clone().map(|point| code.point(point).line);
+            let Some(line) = lines.find(|line| *line != 0) else { continue };
+            let file = &code.files[code.lines[line as usize].file as usize].absolute;
+            code.functions[id as usize].is_test = tests.contains(file, code.function_name(id));
+        }
+    }
+
+    pub(super) fn is_in_test(&self, event: EventId) -> bool {
+        self.code.function(self.function(event)).is_test
     }
 
     /// How many events it holds.

@@ -4,6 +4,7 @@
 //! events that a [`Question`] is about, sweeps back through the graph, orders the lines that it
 //! reached and folds the best paths into an [`Explanation`].
 
+mod assertions;
 mod blame;
 mod chain;
 mod chosen;
@@ -27,6 +28,7 @@ mod placing;
 mod question;
 mod reading;
 mod regions;
+mod rejection;
 mod releases;
 mod replay;
 mod start;

@@ -30,6 +30,10 @@ pub enum Question {
     Hang,
     /// Why is standard output not what was expected?
     Output { printed: Vec<u8>, expected: Vec<u8> },
+    /// Why did an assertion of a test fail? Its framework may have said on which line.
+    Rejection { line: Option<u32> },
+    /// Why was the exception thrown that nothing caught?
+    Throw,
     /// Why did a line, or one value on it, come out as it did?
     Value { visit: Visit, expression: Option<String> },
 }
@@ -42,6 +46,10 @@ impl Trace {
                 Some(failure) => self.at_failure(failure),
                 None => self.at_end(),
             }),
+            Question::Rejection { line } => {
+                Ok(self.at_rejection(*line).unwrap_or_else(|| self.at_end()))
+            }
+            Question::Throw => Ok(self.at_throw().unwrap_or_else(|| self.at_end())),
             Question::Leak { lines } => Ok(self.at_leak(lines)),
             Question::Hang => Ok(self.at_hang()),
             Question::Output { printed, expected } => Ok(self.at_output(printed, expected)),

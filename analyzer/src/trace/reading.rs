@@ -50,6 +50,7 @@ pub fn suspects(
         if line == 0
             || own.nature() == Nature::InputByte
             || best.is_some_and(|best| best.cost <= cost)
+            || trace.is_in_test(event)
         {
             continue;
         }

@@ -51,6 +51,7 @@ impl SearchOptions {
     pub fn settings(&self) -> anyhow::Result<Settings> {
         let mut settings = self.workers.settings(self.budget)?;
         (settings.seed, settings.runs) = (self.seed, self.runs);
+        settings.setup.test.clone_from(&self.target.test);
         Ok(settings)
     }
 }

@@ -11,6 +11,7 @@ use super::run::target::{TargetOptions, stop_on_interrupt};
 use crate::listing::Format;
 use crate::options::{FailOnOption, StoreOption};
 use crate::output::{Presentation, deliver};
+use crate::test_code::TestCodeOptions;
 
 /// Trace one run, and show the chain of statements behind its failure or behind a value
 ///
@@ -59,10 +60,6 @@ struct OneRun {
     #[arg(value_name = "RUN", conflicts_with_all = ["inputs", "cases", "ctest", "test"])]
     run: Option<String>,
 
-    /// The test or case to trace, by name [default: the first that fails]
-    #[arg(long, value_name = "NAME")]
-    test: Option<String>,
-
     /// Keep only the latest events, about this many; each takes 35 bytes of memory [default: 134217728]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u64).range(1024..=1 << 28))]
     max_events: Option<u64>,
@@ -76,6 +73,8 @@ struct OneRun {
     #[command(flatten)]
     fail_on: FailOnOption,
     #[command(flatten)]
+    test_code: TestCodeOptions,
+    #[command(flatten)]
     presentation: Presentation,
     #[command(flatten)]
     target: TargetOptions,
@@ -85,9 +84,10 @@ struct OneRun {
 
 impl OneRun {
     fn inquiry(&self) -> anyhow::Result<Inquiry> {
+        self.test_code.tell(&self.store.open()?)?;
         let mut inquiry = Inquiry::default();
         (inquiry.target, inquiry.rule) = (self.target.target(), self.fail_on.rule());
-        (inquiry.run, inquiry.test) = (self.run.clone(), self.test.clone());
+        (inquiry.run, inquiry.test) = (self.run.clone(), self.target.test.clone());
         inquiry.most_events = self.max_events;
         inquiry.setup.options.stop = stop_on_interrupt()?;
         inquiry.setup.sandbox = self.sandbox.policy();

@@ -6,6 +6,7 @@ mod generated;
 mod good_build;
 mod guesses;
 mod kinds;
+mod red_tests;
 #[path = "../support/mod.rs"]
 mod support;
 

@@ -31,7 +31,7 @@ pub fn launches(invocation: &Invocation, cases: &[(String, Case)]) -> Vec<Launch
 }
 
 /// In order, so that a later one replaces an earlier.
-fn variables(test: &Test) -> Vec<(OsString, OsString)> {
+pub(super) fn variables(test: &Test) -> Vec<(OsString, OsString)> {
     let set = test.list("ENVIRONMENT").filter_map(|it| it.split_once('='));
     let mut variables: Vec<_> = set.map(|(name, value)| (name, value.to_owned())).collect();
     for (name, change) in test.list("ENVIRONMENT_MODIFICATION").filter_map(|it| it.split_once('='))

@@ -2,6 +2,7 @@
 
 use culprit_store::{Ending, FailureRule, Judgement, Outcome, Record, Run};
 
+use crate::framework_output::complaint;
 use crate::{Error, Result};
 
 /// What `ctest` says, and still exits with 0, when its pattern matches nothing.
@@ -128,7 +129,8 @@ impl Report {
             }
         }
         let is_plain = self.verdict == Verdict::Passed || self.reason.ends_with("\"Failed\"");
-        (!is_plain && run.crash.is_none()).then_some(self.reason)
+        let said = complaint(&self.output).filter(|_| self.verdict == Verdict::Failed);
+        said.or((!is_plain).then_some(self.reason)).filter(|_| run.crash.is_none())
     }
 }
 

@@ -35,6 +35,11 @@ impl Selection {
         }
     }
 
+    /// Whether the case is a CTest test.
+    pub fn is_in(case: &Case) -> bool {
+        case.args.iter().any(|word| word == NAMES_OPTION)
+    }
+
     pub fn run_name(&self) -> String {
         match self.position {
             Some(position) => format!("{}#{position}", self.test),

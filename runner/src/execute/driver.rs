@@ -2,6 +2,8 @@
 
 use std::ffi::OsString;
 
+use culprit_format::testing::SELECT_VARIABLE;
+
 use super::audit::Way;
 use super::control::ControlBlock;
 use super::evidence::{Evidence, PrivateStore};
@@ -51,7 +53,9 @@ impl Driver {
     pub fn serves(&self, env: &[(OsString, OsString)]) -> bool {
         // The loader and the sanitizers read their variables before a server could change them.
         // Many cases share their sanitizers' settings, which makes a server for those worth it.
-        self.servers.is_some() && env.iter().all(|(name, _)| Sanitizers::is_setting(name))
+        // So does a test, which is forced many times.
+        let recurs = |name: &OsString| Sanitizers::is_setting(name) || name == SELECT_VARIABLE;
+        self.servers.is_some() && env.iter().all(|(name, _)| recurs(name))
     }
 
     /// Runs the command, keeping up to `output` bytes of its standard output.

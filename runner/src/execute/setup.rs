@@ -13,6 +13,10 @@ pub struct Setup {
     pub sandbox: Policy,
     /// The programs' stack limit in bytes, as far as the hard limit allows, in place of ours.
     pub stack: Option<u64>,
+    /// The failing test that the work is about. Other failing runs are then excluded.
+    pub test: Option<String>,
+    /// The store's, by which a trace tells test code.
+    pub(crate) test_rules: culprit_store::TestRules,
     /// Shared by its clones, so that no stage or worker asks a good build the same thing again.
     pub(crate) answers: Answers,
 }

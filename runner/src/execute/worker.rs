@@ -36,7 +36,7 @@ use crate::error::Doing;
 use crate::program::Program;
 use crate::sanitizers::{Purpose, Sanitizers};
 use crate::user_file::read_file;
-use crate::{Error, Result};
+use crate::{Error, Result, framework_output};
 
 /// A run that prints more than an oracle can be shown is excluded.
 pub const MAX_ORACLE_OUTPUT_BYTES: usize = 256 << 20;
@@ -387,6 +387,13 @@ impl Worker {
         given: Option<&Given>,
         expected: Option<Vec<u8>>,
     ) -> Result<Option<Ruling>> {
+        let Invocation { expect, oracle, ctest, .. } = &self.invocation;
+        let has_judge = expect.is_some() || oracle.is_some() || ctest.is_some();
+        if !has_judge && run.is_test() {
+            let Finish { status, stdout, stderr, .. } = finish;
+            let verdict = framework_output::judge(run.ending, status.success(), stdout, stderr);
+            return Ok(verdict.map(|(judgement, reason)| Ruling { judgement, reason }));
+        }
         let status = match run.ending {
             Ending::Exit(status) => status,
             Ending::Signal(signal) => SHELL_SIGNAL_BASE + signal,

@@ -18,6 +18,8 @@ const EXPLORING: f64 = 0.6;
 /// After a retake, exploring gets at least the first share, unless that would pass the second.
 const LEAST_EXPLORING: f64 = 0.3;
 const LATEST_EXPLORING: f64 = 0.8;
+/// The most that is spent on finding the tests that depend on others.
+const TRYING_TESTS: f64 = 0.15;
 /// The most that one case among several may take, unless the user says otherwise.
 const ONE_CASE: f64 = 0.08;
 /// Likewise a lone case, so that there is time to study it if it hangs.
@@ -35,7 +37,7 @@ pub(super) fn gather(
     context.store.set_guessed_rule(None)?;
     let suite = &suite_of(context, target)?;
     let mut search = Search::begin(context, suite)?;
-    let can_explore = judges_any_input(&suite.invocation) && suite.invocation.ctest.is_none();
+    let can_explore = judges_any_input(&suite.invocation) && !suite.is_of_tests();
     let share = if can_explore { RUNNING } else { EXPLORING };
     let (mut sowing, mut tally) = search.run(share, warnings)?;
     let mut guessed = guess(context, &suite.invocation, &tally)?;
@@ -81,7 +83,7 @@ pub(super) fn gather(
             if retake.is_some() { least.max(EXPLORING) } else { EXPLORING },
         )?
     } else {
-        warnings.push(why_not_explored(suite).into());
+        warnings.extend((!suite.is_of_tests()).then(|| why_not_explored(suite).into()));
         Exploration::default()
     };
     let unreliable = search.unreliable(&exploration, &sowing.seeds)?;
@@ -98,6 +100,9 @@ pub(super) fn gather(
 
 fn suite_of(context: &Context, target: &Target) -> crate::Result<Suite> {
     let mut suite = Suite::new(target)?;
+    let setup = context.setup(false, context.stop().clone());
+    suite.split_tests(&setup, context.share_of_budget(TRYING_TESTS))?;
+    setup.test.iter().for_each(|test| suite.begin_with(test));
     let has_own_limit = target.timeout.is_some() || suite.reports_hangs();
     if !has_own_limit && suite.invocation.ctest.is_none() {
         // Otherwise a few hangs would use up the budget before the crash was run.

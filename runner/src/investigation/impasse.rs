@@ -54,7 +54,7 @@ pub enum Impasse {
     #[error("there are no failing runs to force anything on; store some with `culprit run`")]
     NothingToForce,
     #[error(
-        "predicate {0} held in no failing run, or does not exist; take ids from \
+        "predicate {0} held in no failing run, is in test code, or does not exist; take ids from \
          `culprit rank --format json`"
     )]
     UnknownPredicate(PredicateId),

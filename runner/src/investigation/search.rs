@@ -55,6 +55,11 @@ impl<'a> Search<'a> {
     /// Runs and stores the user's cases, until a share of the budget is gone.
     pub fn run(&self, share: f64, warnings: &mut Vec<String>) -> Result<(Sowing, Tally)> {
         let (sowing, recorder) = self.record(&self.suite.cases, share)?;
+        recorder.check_test(true)?;
+        if self.context.settings.setup.test.is_none() && recorder.tally().failing > 1 {
+            let advice = |tests| format!("{tests}. `--test NAME` studies one of them alone.");
+            warnings.extend(recorder.failing_tests().map(advice));
+        }
         warnings.extend(recorder.warnings().into_iter().map(|warning| warning + "."));
         Ok((sowing, recorder.finish()?))
     }
@@ -92,8 +97,9 @@ impl<'a> Search<'a> {
     }
 
     fn record(&self, cases: &[CaseSource], share: f64) -> Result<(Sowing, Recorder<'_>)> {
-        let recorder =
-            Recorder::new(&self.writer, &self.suite.invocation, self.rule).noting_output();
+        let recorder = Recorder::new(&self.writer, &self.suite.invocation, self.rule)
+            .noting_output()
+            .about(self.context.settings.setup.test.as_deref());
         let stage = Underway::begin(self.context.observer, Stage::Running, cases.len() as u64);
         let mut pool = self.pool(false, self.context.until(share), 0)?;
         // These endings may yet be taken for the failure.

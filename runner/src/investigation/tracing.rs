@@ -46,7 +46,9 @@ pub(super) fn trace(
     stop: Stop,
 ) -> Result<Traces, Impasse> {
     let replayer = Replayer::new(snapshot, &snapshot.runs()?, command);
-    let tracer = Tracer { snapshot, replayer, setup: context.setup(true, stop.clone()) };
+    let setup =
+        Setup { test_rules: snapshot.test_rules().clone(), ..context.setup(true, stop.clone()) };
+    let tracer = Tracer { snapshot, replayer, setup };
     let _stage = Underway::begin(context.observer, Stage::Tracing, 1);
     let mut traces = Traces::default();
     for plan in study.plan_traces().take_while(|_| !stop.is_set()) {

@@ -4,10 +4,12 @@ mod afl;
 mod cases;
 mod harness;
 mod inputs;
+pub(crate) mod naming;
 mod recorder;
 pub(crate) mod stored;
+mod tests;
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::ffi::{OsStr, OsString};
 use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use std::path::{Path, PathBuf};
@@ -18,8 +20,9 @@ use culprit_store::{Case, Input, Invocation};
 
 use self::inputs::name_of;
 pub use self::recorder::{Recorder, Tally};
+use self::tests::{Splitter, Whole};
 use crate::error::Doing;
-use crate::execute::{INPUT_MARK, Oracle, expected_file, names_input};
+use crate::execute::{INPUT_MARK, Oracle, Setup, expected_file, names_input};
 use crate::program::{Program, is_path};
 use crate::sanitizers::Tools;
 use crate::user_file::read_file;
@@ -133,6 +136,55 @@ impl Suite {
             }
         }
         Ok(suite)
+    }
+
+    /// Replaces each test program that is run whole by its tests. For up to `patience`, they are tried
+    /// in a sandbox, to find those that depend on earlier ones.
+    pub fn split_tests(&mut self, setup: &Setup, patience: Duration) -> Result<()> {
+        let Invocation { expect, oracle, ctest, .. } = &self.invocation;
+        let is_alone = matches!(self.cases[..], [CaseSource::Bare(_)]);
+        if ctest.is_none() && (!is_alone || expect.is_some() || oracle.is_some()) {
+            return Ok(());
+        }
+        let mut splitter = Splitter::new(&self.invocation, setup, patience)?;
+        let mut parts = Vec::new();
+        for source in &self.cases {
+            parts.push(splitter.split(&Whole { name: source.name(), case: source.load()?.case })?);
+        }
+        let mut namesakes = HashMap::<_, usize>::new();
+        let own = parts.iter().flatten().flatten().map(|test| test.name.clone());
+        for name in own.chain(self.cases.iter().map(|source| source.name().into())) {
+            *namesakes.entry(name).or_default() += 1;
+        }
+        for (source, tests) in std::mem::take(&mut self.cases).into_iter().zip(parts) {
+            let Some(tests) = tests else {
+                self.cases.push(source);
+                continue;
+            };
+            // They were written to run one after another, and may share files.
+            self.independent = false;
+            for mut test in tests {
+                if ctest.is_some() && namesakes[&test.name] > 1 {
+                    test.name = [source.name(), &test.name].join(naming::PROGRAM_SEPARATOR);
+                }
+                self.cases.push(CaseSource::Listed(test));
+            }
+        }
+        Ok(())
+    }
+
+    /// Whether its cases are tests, which have no input to vary.
+    pub fn is_of_tests(&self) -> bool {
+        let is_test = |it: &CaseSource| matches!(it, CaseSource::Listed(it) if it.case.is_test());
+        self.invocation.ctest.is_some() || self.cases.iter().all(is_test)
+    }
+
+    /// Has the cases of this name run first, so that no budget ends before them.
+    pub fn begin_with(&mut self, name: &str) {
+        // CTest's tests may depend on those before them.
+        if self.invocation.ctest.is_none() || self.independent {
+            self.cases.sort_by_key(|case| !naming::is_named(case.name(), name));
+        }
     }
 
     /// Whether the program itself reports a run that takes too long.

@@ -1,13 +1,16 @@
 //! Storing the runs of a suite.
 
+use std::collections::BTreeMap;
 use std::env;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::SystemTime;
 
 use culprit_store::{
-    Case, Conditions, Ending, FailureRule, Invocation, Judgement, Note, Outcome, Record, Writer,
+    Case, Conditions, Ending, FailureRule, Invocation, Judgement, Note, Outcome, Record, Run,
+    Writer,
 };
 
+use super::naming::{self, is_named};
 use super::stored::{note_of, runs_of};
 use crate::{Error, Execution, NamedCase, Result, ctest, sanitizers};
 
@@ -54,11 +57,14 @@ pub struct Recorder<'a> {
     /// Before the first of its runs started.
     began: SystemTime,
     has_output: bool,
+    test: Option<&'a str>,
     state: Mutex<State>,
 }
 
 struct State {
     tally: Tally,
+    /// Whether a run of each name failed: of all runs if a test is named, and otherwise of tests.
+    failed: BTreeMap<String, bool>,
     /// Of the failing and of the excluded runs that have a reason.
     explained: [Explained; 2],
     /// The executions that wait for a sign of instrumentation. `None` once there has been one.
@@ -78,16 +84,57 @@ impl<'a> Recorder<'a> {
     pub fn new(writer: &'a Writer, invocation: &'a Invocation, rule: FailureRule) -> Self {
         let state = Mutex::new(State {
             tally: Tally::default(),
+            failed: BTreeMap::new(),
             explained: Default::default(),
             held: Some(Vec::new()),
             troubled_tests: Vec::new(),
         });
-        Self { writer, invocation, rule, began: SystemTime::now(), has_output: false, state }
+        Self {
+            writer,
+            invocation,
+            rule,
+            began: SystemTime::now(),
+            has_output: false,
+            test: None,
+            state,
+        }
     }
 
     /// Also notes what passing runs printed, for executors that keep their output.
     pub fn noting_output(self) -> Self {
         Self { has_output: true, ..self }
+    }
+
+    /// Excludes the failing runs that are not of this test.
+    pub fn about(self, test: Option<&'a str>) -> Self {
+        Self { test, ..self }
+    }
+
+    /// A sentence that names the tests that fail, if any do.
+    pub fn failing_tests(&self) -> Option<String> {
+        let state = self.state();
+        let failing: Vec<_> = state.failed.iter().filter(|it| *it.1).map(|it| &**it.0).collect();
+        let (count, total) = (failing.len(), state.failed.len());
+        let verb = if count == 1 { "fails" } else { "fail" };
+        (count > 0).then(|| format!("{count} of {total} tests {verb}: {}", naming::listed(failing)))
+    }
+
+    /// Fails unless a run of the test that it is [about](Self::about) was seen, and, with
+    /// `must_fail`, failed.
+    pub fn check_test(&self, must_fail: bool) -> Result<()> {
+        let Some(test) = self.test else { return Ok(()) };
+        let others = self.failing_tests().unwrap_or_else(|| "no other test fails".into());
+        let state = self.state();
+        let named = state.failed.iter().filter(|(name, _)| is_named(name, test));
+        match named.map(|(_, failed)| *failed).max() {
+            // That nothing was recorded is the news.
+            None if state.failed.is_empty() => Ok(()),
+            None => Err(naming::unknown(test, state.failed.keys().map(String::as_str))),
+            Some(false) if must_fail => {
+                Err(naming::refusal(format!("{test:?} does not fail; {others}")))
+            }
+            Some(_) => Ok(()),
+        }
     }
 
     pub fn tally(&self) -> Tally {
@@ -164,10 +211,15 @@ impl<'a> Recorder<'a> {
             execution.record.run.judgement = Some(Judgement::Skipped);
         }
         for record in runs_of(&execution, self.rule) {
+            let set_aside = self.sift(record);
+            let record = set_aside.as_ref().unwrap_or(record);
             let (outcome, ending) = (self.rule.judge(&record.run), record.run.ending);
             let is_silent = record.run.modules.is_empty();
             self.writer.add(record, input).map_err(Error::Store)?;
             let mut note = note_of(&execution, &record.run, self.rule);
+            if set_aside.is_some() {
+                note.reason = Some("it fails too, but --test names another".into());
+            }
             note.printed.take_if(|_| !self.has_output || self.invocation.ctest.is_some());
             if note != Note::default() {
                 self.writer.add_note(record.run.id, &note)?;
@@ -193,6 +245,19 @@ impl<'a> Recorder<'a> {
             }
         }
         Ok(())
+    }
+
+    /// Notes how a test fared. Gives what to store in its place, if it fails and another is named.
+    fn sift(&self, record: &Record) -> Option<Record> {
+        let Run { name, ending, .. } = &record.run;
+        let fails = self.rule.judge(&record.run) == Outcome::Failing;
+        let is_test = record.run.is_test() || matches!(ending, Ending::Marked { .. });
+        if is_test || self.test.is_some() || self.invocation.ctest.is_some() {
+            *self.state().failed.entry(name.clone()).or_default() |= fails;
+        }
+        self.test.filter(|test| fails && !is_named(name, test))?;
+        let run = Run { judgement: Some(Judgement::Skipped), ..record.run.clone() };
+        Some(Record { run, ..record.clone() })
     }
 
     fn state(&self) -> MutexGuard<'_, State> {

@@ -2,16 +2,23 @@
 
 use std::collections::HashMap;
 use std::ffi::OsString;
+use std::time::{Duration, Instant};
 
 use culprit_analyzer::Signature;
-use culprit_store::{Ending, FailureRule, Origin, Outcome, Run, Snapshot};
+use culprit_store::{
+    Bits, Ending, FailureRule, Modules, Observations, Origin, Outcome, Record, Run, Snapshot,
+};
 
 use super::error::Unanswered;
 use super::tracer::Subject;
 use crate::execute::{Execution, Setup};
+use crate::pool::Pool;
 use crate::replay::Replayer;
-use crate::suite::Suite;
+use crate::suite::naming::{is_named, unknown};
+use crate::suite::{CaseSource, Suite};
 
+/// How long a program's other tests are run, for each thing that is to be learnt from them.
+pub const PATIENCE: Duration = Duration::from_secs(10);
 /// How many stored passing inputs are read in search of the nearest.
 const MAX_NEIGHBOURS: usize = 2000;
 /// A passing input that shares less than this with the failing one says little about it.
@@ -33,7 +40,8 @@ pub fn from_suite(
     setup: &Setup,
 ) -> Result<(Subject, Execution), Unanswered> {
     let mut fallback = None;
-    for source in suite.cases.iter().filter(|case| name.is_none_or(|name| case.name() == name)) {
+    for source in suite.cases.iter().filter(|it| name.is_none_or(|name| is_named(it.name(), name)))
+    {
         let subject = Subject {
             invocation: suite.invocation.clone(),
             case: source.load()?,
@@ -48,7 +56,51 @@ pub fn from_suite(
             fallback = Some((subject, plain));
         }
     }
-    fallback.ok_or_else(|| Unanswered::UnknownCase(name.unwrap_or_default().into()))
+    let names = suite.cases.iter().map(CaseSource::name);
+    fallback.ok_or_else(|| unknown(name.unwrap_or_default(), names).into())
+}
+
+/// Of a suite of tests, the passing one that does most of what the `failing` one did, and least else.
+pub fn nearest_test(
+    suite: &Suite,
+    failing: &Execution,
+    rule: FailureRule,
+    setup: &Setup,
+) -> crate::Result<Option<Subject>> {
+    if !suite.is_of_tests() || !went_wrong(&failing.record.run, rule) {
+        return Ok(None);
+    }
+    let mut setup = setup.clone();
+    setup.options.stop = setup.options.stop.with_deadline(Instant::now() + PATIENCE);
+    let mut pool = Pool::with_setup(&suite.invocation, &Modules::new(), &setup, 1)?;
+    let others: Vec<_> =
+        suite.cases.iter().filter(|it| it.name() != failing.record.run.name).collect();
+    let likenesses = pool.map(&others, |executor, source| {
+        let Execution { record, .. } = executor.execute(&source.load()?.job())?;
+        let passes = rule.judge(&record.run) == Outcome::Passing;
+        Ok(if passes { shared_coverage(&failing.record, &record) } else { 0.0 })
+    })?;
+    let nearest = others.into_iter().zip(likenesses).rev().max_by(|a, b| a.1.total_cmp(&b.1));
+    let Some((source, _)) = nearest.filter(|(_, likeness)| *likeness > 0.0) else {
+        return Ok(None);
+    };
+    Ok(Some(Subject {
+        invocation: suite.invocation.clone(),
+        case: source.load()?,
+        is_made_up: false,
+    }))
+}
+
+/// Of the outcomes that either run had, the share that both had.
+fn shared_coverage(first: &Record, second: &Record) -> f64 {
+    let shared_with_second = |own: &Observations| {
+        let other =
+            &second.units[second.units.binary_search_by_key(&own.unit, |it| it.unit).ok()?];
+        Some(own.outcomes.iter().filter(|it| other.outcomes.binary_search(it).is_ok()).count())
+    };
+    let shared: usize = first.units.iter().filter_map(shared_with_second).sum();
+    let all: usize = first.units.iter().chain(&second.units).map(|it| it.outcomes.len()).sum();
+    shared as f64 / (all - shared).max(1) as f64
 }
 
 /// The runs of a store that can be run again.
@@ -72,8 +124,11 @@ impl<'a> Stored<'a> {
 
     /// The latest run of that name, or else the one whose id starts so.
     pub fn named(&self, name: &str) -> Result<Subject, Unanswered> {
-        if let Some(run) =
-            self.runs.iter().filter(|run| run.name == name).max_by_key(|run| run.started)
+        if let Some(run) = self
+            .runs
+            .iter()
+            .filter(|run| is_named(&run.name, name))
+            .max_by_key(|run| (run.name == name, run.started))
         {
             return Ok(self.subject(run)?);
         }
@@ -109,8 +164,12 @@ impl<'a> Stored<'a> {
         Ok(self.subject(run)?)
     }
 
-    /// The passing run of the same command whose input is most like the subject's.
+    /// The passing run of the same command whose input is most like the subject's. A test has no
+    /// input, so its neighbour is the one whose coverage is.
     pub fn neighbour(&self, subject: &Subject) -> Option<Subject> {
+        if subject.case.case.is_test() || subject.invocation.ctest.is_some() {
+            return self.nearest_test(subject);
+        }
         let input = subject.case.input.as_deref()?;
         let is_alike = |run: &&Run| {
             let Some(replay) = &run.replay else { return false };
@@ -135,6 +194,32 @@ impl<'a> Stored<'a> {
             });
         let (run, likeness) = likenesses.max_by(|a, b| a.1.total_cmp(&b.1))?;
         self.subject(run).ok().filter(|_| likeness >= LEAST_LIKENESS)
+    }
+
+    fn nearest_test(&self, subject: &Subject) -> Option<Subject> {
+        let outcome = |record: &Record| self.snapshot.rule().judge(&record.run);
+        let is_in_suite = |record: &Record| {
+            let stored =
+                record.run.replay.as_ref().and_then(|it| self.snapshot.invocation(it.invocation));
+            stored.is_some_and(|it| it.directory == subject.invocation.directory)
+        };
+        let records = || {
+            let parts = self
+                .snapshot
+                .parts()
+                .iter()
+                .filter_map(|part| part.records(&Bits::full(part.run_count())).ok());
+            parts.flatten().filter(is_in_suite)
+        };
+        let is_own =
+            |it: &Record| it.run.name == subject.case.name && outcome(it) != Outcome::Passing;
+        let own = records().filter(is_own).max_by_key(|record| record.run.started)?;
+        let passing =
+            records().filter(|it| outcome(it) == Outcome::Passing && it.run.name != own.run.name);
+        let likenesses = passing.map(|record| (shared_coverage(&own, &record), record.run));
+        let (likeness, run) =
+            likenesses.max_by(|a, b| a.0.total_cmp(&b.0).then(b.1.name.cmp(&a.1.name)))?;
+        self.subject(&run).ok().filter(|_| likeness > 0.0)
     }
 }
 

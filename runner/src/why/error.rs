@@ -12,8 +12,6 @@ pub enum Unanswered {
     UnknownRun(String),
     #[error("several runs have an id that starts with {0:?}; give more of it")]
     AmbiguousRun(String),
-    #[error("there is no test or case named {0:?}")]
-    UnknownCase(String),
     #[error(
         "{0} does not fail. If it reads standard input, give that with --inputs; if memory is \
          corrupted silently, or leaks, build with -fsanitize=address; \

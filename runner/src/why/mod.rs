@@ -8,6 +8,7 @@ mod error;
 mod faithfulness;
 mod good_run;
 mod question;
+mod rejection;
 mod tracer;
 
 use std::ffi::OsString;
@@ -15,7 +16,7 @@ use std::time::Duration;
 
 use culprit_analyzer::describe_failure;
 use culprit_analyzer::trace::{Contrast, Explanation, LineValues, Question, Trace, Visit};
-use culprit_store::{FailureRule, Outcome, Selection, Store};
+use culprit_store::{FailureRule, Outcome, Selection, Store, TestRules};
 
 pub(crate) use choice::{Stored, went_wrong};
 pub use error::Unanswered;
@@ -74,6 +75,7 @@ struct Chosen {
     plain: Execution,
     rule: FailureRule,
     neighbour: Option<Subject>,
+    test_rules: TestRules,
 }
 
 impl Inquiry {
@@ -128,10 +130,14 @@ impl Inquiry {
         let snapshot = store.snapshot(&Selection { rule: self.rule, ..Selection::default() })?;
         let replaced: &[OsString] = if is_given { &[] } else { command };
         let (stored, rule) = (Stored::new(&snapshot, replaced)?, snapshot.rule());
+        let mut neighbour = None;
         let (subject, plain) = if is_given {
-            let suite =
+            let mut suite =
                 Suite::new(&Target { store: Some(store.path().into()), ..self.target.clone() })?;
-            self.first_wrong(suite, rule, may_pass)?
+            suite.split_tests(&self.setup, choice::PATIENCE)?;
+            let (subject, plain) = self.first_wrong(&mut suite, rule, may_pass)?;
+            neighbour = choice::nearest_test(&suite, &plain, rule, &self.setup)?;
+            (subject, plain)
         } else {
             let mut subject = match self.run.as_ref().or(self.test.as_ref()) {
                 Some(name) => stored.named(name)?,
@@ -145,15 +151,16 @@ impl Inquiry {
         if !plain.recorded() {
             return Err(plain.not_instrumented(&subject.invocation).into());
         }
-        let neighbour =
-            went_wrong(&plain.record.run, rule).then(|| stored.neighbour(&subject)).flatten();
-        Ok(Chosen { subject, plain, rule, neighbour })
+        let neighbour = went_wrong(&plain.record.run, rule)
+            .then(|| neighbour.or_else(|| stored.neighbour(&subject)))
+            .flatten();
+        Ok(Chosen { subject, plain, rule, neighbour, test_rules: snapshot.test_rules().clone() })
     }
 
     /// If no case goes wrong as it is, and the program can report leaks, they are looked for.
     fn first_wrong(
         &self,
-        mut suite: Suite,
+        suite: &mut Suite,
         rule: FailureRule,
         may_pass: bool,
     ) -> Result<(Subject, Execution), Unanswered> {
@@ -163,7 +170,7 @@ impl Inquiry {
         {
             suite.invocation.timeout = suite.invocation.timeout.min(LONGEST_RUN);
         }
-        let first = choice::from_suite(&suite, self.test.as_deref(), rule, &self.setup)?;
+        let first = choice::from_suite(suite, self.test.as_deref(), rule, &self.setup)?;
         if may_pass || went_wrong(&first.1.record.run, rule) || !suite.tools().leak_sanitizer {
             return Ok(first);
         }
@@ -172,20 +179,23 @@ impl Inquiry {
             case.case.seek_leaks();
             *source = CaseSource::Listed(case);
         }
-        choice::from_suite(&suite, self.test.as_deref(), rule, &self.setup)
+        choice::from_suite(suite, self.test.as_deref(), rule, &self.setup)
     }
 
     fn trace(
         &self,
         subject: &Subject,
         plain: &Execution,
+        test_rules: TestRules,
     ) -> Result<(Trace, Execution), Unanswered> {
-        subject.trace(plain, &self.setup, self.most_events.unwrap_or(DEFAULT_EVENTS))
+        let setup = Setup { test_rules, ..self.setup.clone() };
+        subject.trace(plain, &setup, self.most_events.unwrap_or(DEFAULT_EVENTS))
     }
 
     /// `None` if the neighbour no longer passes.
     fn contrast(&self, neighbour: &Subject, rule: FailureRule) -> Option<Contrast> {
-        let (trace, traced) = self.trace(neighbour, &neighbour.run(&self.setup).ok()?).ok()?;
+        let (trace, traced) =
+            self.trace(neighbour, &neighbour.run(&self.setup).ok()?, TestRules::default()).ok()?;
         (rule.judge(&traced.record.run) == Outcome::Passing).then(|| Contrast::new(trace))
     }
 
@@ -194,7 +204,8 @@ impl Inquiry {
         chosen: &Chosen,
         find: impl FnOnce(&Trace, &Execution, &mut Vec<String>) -> Result<T, Unanswered>,
     ) -> Result<Answer<T>, Unanswered> {
-        let (trace, traced) = self.trace(&chosen.subject, &chosen.plain)?;
+        let (trace, traced) =
+            self.trace(&chosen.subject, &chosen.plain, chosen.test_rules.clone())?;
         let mut warnings = Vec::from_iter(difference(&chosen.plain, &traced));
         let (is_faithful, run) = (warnings.is_empty(), &traced.record.run);
         warnings.extend(trace.cut());

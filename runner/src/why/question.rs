@@ -17,6 +17,9 @@ pub fn question_about(
     setup: &Setup,
     warnings: &mut Vec<String>,
 ) -> Result<Question, Unanswered> {
+    if let Some(question) = super::rejection::question(traced) {
+        return Ok(question);
+    }
     let (plain, run) = (&plain.record.run, &traced.record.run);
     let ending = Question::Ending {
         is_stack_overflow: run.crash.as_ref().is_some_and(|crash| crash.kind == "stack-overflow"),

@@ -6,6 +6,7 @@ use std::path::Path;
 use std::time::Duration;
 
 use bytemuck::Zeroable;
+use culprit_analyzer::TestCode;
 use culprit_analyzer::trace::{Setting, Trace};
 use culprit_format::trace::log::{Header, MAGIC, Record};
 use culprit_format::trace::{LOG_VARIABLE, VERSION};
@@ -37,16 +38,16 @@ pub struct Subject {
 }
 
 impl Subject {
-    fn executor(&self, setup: &Setup) -> crate::Result<Executor> {
+    fn executor(&self, setup: &Setup, modules: Modules) -> crate::Result<Executor> {
         let mut setup = setup.clone();
         let options = &mut setup.options;
         (options.fork_server, options.keep_output, options.scratch) =
             (false, true, self.is_made_up || options.scratch);
-        Executor::with_setup(&self.invocation, Modules::new(), &setup)
+        Executor::with_setup(&self.invocation, modules, &setup)
     }
 
     pub fn run(&self, setup: &Setup) -> crate::Result<Execution> {
-        self.executor(setup)?.execute(&self.case.job())
+        self.executor(setup, Modules::new())?.execute(&self.case.job())
     }
 
     /// `plain` is its untraced run. The log keeps the latest `most_events`, or as many as fit.
@@ -62,7 +63,8 @@ impl Subject {
         setup.options.limits.memory += log_bytes;
         let crash = plain.record.run.crash.as_ref();
         setup.stack = crash.is_none_or(|it| it.kind != "stack-overflow").then_some(STACK_BYTES);
-        let mut executor = self.executor(&setup)?;
+        let modules = Modules::new();
+        let mut executor = self.executor(&setup, modules.clone())?;
         let log = executor.shared_folder().join("trace");
         create_log(&log, most_events)?;
         executor.set_variable(LOG_VARIABLE, &log);
@@ -82,7 +84,11 @@ impl Subject {
         let setting =
             input.map_or_else(Setting::default, |it| Setting::with_input(it, is_standard));
         let setting = setting.following_pointers(plain.record.run.leaked());
-        Ok((Trace::read(&log, setting)?, traced))
+        let (mut trace, units) = (Trace::read(&log, setting)?, modules.units());
+        let (units, are_tests) =
+            (units.values().map(|unit| &**unit), self.invocation.ctest.is_some());
+        trace.set_test_code(&TestCode::find(units, &setup.test_rules, are_tests));
+        Ok((trace, traced))
     }
 }
 

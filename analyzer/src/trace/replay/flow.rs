@@ -60,6 +60,7 @@ impl Step<'_> {
     }
 
     pub fn call(&mut self, pointers: [u64; 2]) {
+        self.link_asserted(pointers);
         let event = self.plain_event(0);
         self.thread.top_mut().calling =
             Calling { event, is_pending: true, pointers, ..Calling::default() };

@@ -4,6 +4,7 @@
 //! loads and stores, `library` what libc did, `printing` the output and `holding` the heap's pointers.
 
 mod access;
+mod asserted;
 mod blocks;
 mod failure;
 mod findings;

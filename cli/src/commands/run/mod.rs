@@ -17,6 +17,9 @@ use self::target::{TargetOptions, WorkerOptions, stop_on_interrupt};
 use crate::listing::{counted, warn};
 use crate::options::JudgedStore;
 
+/// The most that is spent on finding the tests that depend on others.
+const TRYING_TESTS: Duration = Duration::from_secs(10);
+
 /// Run a command once for each input, case or CTest test, and store the runs
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
@@ -36,12 +39,14 @@ pub struct Arguments {
 
 pub fn execute(arguments: Arguments) -> anyhow::Result<ExitCode> {
     let started = Instant::now();
-    let suite = arguments.target.suite(&arguments.store.path())?;
+    let mut suite = arguments.target.suite(&arguments.store.path())?;
     let store = arguments.store.open()?;
     store.set_guessed_rule(None)?;
     let rule = store.rule()?;
     let stop = stop_on_interrupt()?;
-    let tally = store_runs(&store, &suite, &arguments.workers, rule, &stop)?;
+    suite.split_tests(&arguments.workers.setup(&stop), TRYING_TESTS)?;
+    let test = arguments.target.test.as_deref();
+    let tally = store_runs(&store, &suite, test, &arguments.workers, rule, &stop)?;
 
     warn(&warnings(&tally, &suite, rule));
     print(&summary(&tally, started.elapsed(), store.path()))?;
@@ -55,6 +60,7 @@ pub fn execute(arguments: Arguments) -> anyhow::Result<ExitCode> {
 pub fn store_runs(
     store: &Store,
     suite: &Suite,
+    test: Option<&str>,
     workers: &WorkerOptions,
     rule: FailureRule,
     stop: &Stop,
@@ -64,7 +70,7 @@ pub fn store_runs(
     let count = workers.count(suite).min(suite.cases.len());
     let mut pool = Pool::with_setup(&suite.invocation, &modules, &setup, count)?;
     let writer = store.writer(&modules)?;
-    let recorder = Recorder::new(&writer, &suite.invocation, rule).noting_output();
+    let recorder = Recorder::new(&writer, &suite.invocation, rule).noting_output().about(test);
     let bar = progress::bar("Running", suite.cases.len());
     let outcome = pool.map(&suite.cases, |executor, source| {
         let case = source.load()?;
@@ -77,10 +83,13 @@ pub fn store_runs(
     });
     drop(bar);
     warn(&recorder.warnings());
+    let (failing, named) = (recorder.failing_tests(), recorder.check_test(false));
     // The runs before an error are kept too.
     let tally = recorder.finish();
     writer.finish()?;
     outcome?;
+    named?;
+    print(&failing.map(|tests| tests + ".\n").unwrap_or_default())?;
     super::sites::warn_if_empty(&modules);
     Ok(tally?)
 }

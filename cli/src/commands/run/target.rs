@@ -29,6 +29,11 @@ pub struct TargetOptions {
     #[arg(conflicts_with_all = ["inputs", "cases", "expect", "oracle", "cwd", "command"])]
     pub ctest: Option<PathBuf>,
 
+    /// The failing test, by the name that its framework or CTest prints. The other tests are the
+    /// passing runs [default: those that fail]
+    #[arg(long, value_name = "NAME")]
+    pub test: Option<String>,
+
     /// CTest's configuration, under a multi-config generator [default: the one that is built]
     #[arg(long, value_name = "NAME", requires = "ctest")]
     pub build_config: Option<OsString>,
