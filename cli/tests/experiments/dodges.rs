@@ -90,6 +90,21 @@ fn misreading_the_input_is_no_cause_and_witnesses_are_made_up_to_show_it() {
 }
 
 #[test]
+fn a_witness_that_prints_nothing_is_judged_by_what_it_runs() {
+    let to_value = "while (*p && *p != '=') p++;\n if (*p) p++;\n int n";
+    let source = DIGITS.replace("PRINT", "").replace("int n", to_value);
+    let project = with_arguments(
+        &source,
+        OVERFLOW,
+        &["a=99999999999-and-more-text", "b=1", "c=23", "d=456", "e"],
+    );
+    let report = project.json("confirm --top 0");
+    let (trial, _) = stored(&project, &report, "*p == '='", None);
+    assert_eq!((trial.cured, trial.skipped_work, trial.passing_changed), (1, 0, 0));
+    assert_eq!(verdict(&report, "*p == '='"), "gate");
+}
+
+#[test]
 fn a_passing_run_that_the_change_leaves_alone_is_no_witness() {
     let source = "int main(int argc, char **argv) {
     int *volatile target = &argc;

@@ -61,6 +61,8 @@ pub enum Effect {
         changed: bool,
         broken: bool,
         diverted: bool,
+        /// It has no result to compare, and no longer runs some of its code.
+        strayed: bool,
     },
 }
 
@@ -128,7 +130,9 @@ impl Bench<'_> {
             };
             let records = [&specimen.unforced.record, &forced.record];
             let contrast = Contrast::new(&self.laboratory.code, experiment, records, false);
+            let is_mute = specimen.unforced.stdout.is_empty() && records[0].run.judgement.is_none();
             Ok(Effect::Witnessed {
+                strayed: is_mute && contrast.loses_some_code(),
                 changed: !is_same,
                 broken: self.laboratory.rule.judge(&forced.record.run) != Outcome::Passing,
                 diverted: contrast.loses_what_followed() || contrast.is_cut_short(),

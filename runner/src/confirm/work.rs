@@ -81,6 +81,10 @@ impl<'a> Contrast<'a> {
         self.loses(&afterwards, LOST_AFTERWARDS)
     }
 
+    pub fn loses_some_code(&self) -> bool {
+        self.loses(&Vec::from_iter(self.code.first_reached(self.before).into_keys()), 0.0)
+    }
+
     /// How many ticks the run went on for after the onset, without the change and with it.
     pub fn efforts(&self) -> [u64; 2] {
         let end = self.before.failed_at.unwrap_or_else(|| ticks(self.before));
