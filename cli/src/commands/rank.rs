@@ -1,12 +1,13 @@
 //! `culprit rank`.
 
+use std::fs
 use std::io::{self, BufWriter, Write};
 use std::process::ExitCode;
 
 use anyhow::Context;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use culprit_analyzer::report::Findings;
-use culprit_analyzer::{FactorTable, Falloff, Metric, Options, Request, explain, find};
+use culprit_analyzer::{FactorTable, Falloff, Metric, Model, Options, Request, explain, find};
 
 use super::since::SinceOption;
 use crate::options::StoredRuns;
@@ -55,6 +56,10 @@ pub struct RankingOptions {
     /// The nearness of a line in another file than the crash, from 0 to 1
     #[arg(long, value_name = "X", default_value_t = Falloff::default().other_file, value_parser = share)]
     other_file_factor: f64,
+
+    /// Score lines with the weights in this file, as `corpus fit` writes it
+    #[arg(long, value_name = "FILE", value_parser = model, hide = true)]
+    model: Option<Model>,
 }
 
 impl RankingOptions {
@@ -64,6 +69,7 @@ impl RankingOptions {
         let top = self.top.unwrap_or(defaults.top);
         let mut request = Request::from(Options { metric: self.metric, top, falloff, ..defaults });
         request.changes = self.since.changes()?;
+        request.model = self.model.clone().unwrap_or_default();
         Ok(request)
     }
 
@@ -115,6 +121,10 @@ fn metric() -> impl TypedValueParser<Value = Metric> {
     let named = |name: String| Metric::ALL.into_iter().find(|metric| metric.name() == name);
     PossibleValuesParser::new(Metric::ALL.map(Metric::name))
         .map(move |name| named(name).unwrap_or_default())
+}
+
+fn model(path: &str) -> Result<Model, String> {
+    fs::read_to_string(path).map_err(|error| error.to_string())?.parse()
 }
 
 fn scale(text: &str) -> Result<f64, &'static str> {
