@@ -1,6 +1,6 @@
 //! `culprit rank`.
 
-use std::fs
+use std::fs;
 use std::io::{self, BufWriter, Write};
 use std::process::ExitCode;
 

@@ -19,10 +19,10 @@ mod work;
 use std::ffi::OsString;
 
 use culprit_analyzer::Plan;
-use culprit_store::{Invocation, Snapshot, StoredVerdict};
+use culprit_store::{Snapshot, StoredVerdict};
 
 pub use self::session::{Round, Session};
-use crate::{NamedCase, Options, Policy, Result};
+use crate::{Options, Policy, Result};
 
 /// How to rerun the cases.
 pub struct Settings<'a> {
@@ -51,18 +51,4 @@ pub fn confirm(
 ) -> Result<Confirmation> {
     let mut session = Session::open(&Policy::default(), snapshot, settings)?;
     Ok(session.run(plans, &settings.options.stop, advance)?.confirmation)
-}
-
-/// One round, whose signs are stored. Also returns [`Round::astray`].
-pub(crate) fn confirm_within(
-    sandbox: &Policy,
-    snapshot: &Snapshot,
-    plans: &[Plan],
-    settings: &Settings,
-    advance: impl Fn() + Sync,
-) -> Result<(Confirmation, Option<(Invocation, NamedCase)>)> {
-    let mut session = Session::open(sandbox, snapshot, settings)?;
-    let round = session.run(plans, &settings.options.stop, advance)?;
-    snapshot.store().add_signs(&round.signs)?;
-    Ok((round.confirmation, round.astray))
 }

@@ -10,6 +10,7 @@ mod lineage;
 pub(crate) mod mutate;
 mod seeds;
 mod shrink;
+mod sufficiency;
 mod tokens;
 pub(crate) mod variant;
 
@@ -24,6 +25,7 @@ pub use self::keeper::Keeper;
 use self::lineage::{Lineage, Worth};
 use self::mutate::{Edit, Mutator};
 pub use self::seeds::{Seed, Sowing, sow};
+pub(crate) use self::sufficiency::Sufficiency;
 use self::variant::Variant;
 use crate::suite::stored::note_of;
 use crate::{Execution, Job, Pool, Result, Stop};
@@ -96,6 +98,18 @@ pub fn explore<'a>(
     settings: &'a Settings,
     report: &'a mut dyn FnMut(&Progress),
 ) -> Result<Exploration> {
+    explore_until(None, seeds, pool, keeper, settings, report)
+}
+
+/// As [`explore`], but it also ends once the runs suffice.
+pub(crate) fn explore_until<'a>(
+    sufficiency: Option<Sufficiency>,
+    seeds: &[Seed],
+    pool: &'a mut Pool,
+    keeper: Keeper<'a>,
+    settings: &'a Settings,
+    report: &'a mut dyn FnMut(&Progress),
+) -> Result<Exploration> {
     let started = Instant::now();
     let stop = settings.stop.with_deadline(started + settings.budget);
     pool.set_stop(&stop);
@@ -121,7 +135,7 @@ pub fn explore<'a>(
         explorer.seek_failure(&seeds)?;
     }
     explorer.shrink_all(started)?;
-    let stable = explorer.mutate_all()?;
+    let stable = explorer.mutate_all(sufficiency)?;
     let failures = explorer.lineages.len();
     let (neighbours, kept) = explorer.keeper.finish(explorer.lineages)?;
     Ok(Exploration { progress: explorer.progress, failures, kept, stable, unreliable, neighbours })
@@ -308,13 +322,14 @@ impl Explorer<'_> {
     }
 
     /// Returns whether the ranking became stable.
-    fn mutate_all(&mut self) -> Result<bool> {
+    fn mutate_all(&mut self, sufficiency: Option<Sufficiency>) -> Result<bool> {
         for lineage in (0..self.lineages.len()).cycle() {
             let quiet = self.progress.executed - self.last_lesson;
             if quiet >= PATIENCE.max(self.last_lesson) {
                 return Ok(true);
             }
-            if self.is_spent() {
+            let suffice = |it: Sufficiency| it.is_reached(&self.progress, self.lineages.len());
+            if self.is_spent() || sufficiency.is_some_and(suffice) {
                 break;
             }
             let family = &self.lineages[lineage];

@@ -88,15 +88,15 @@ fn force(
     let settings = confirm::Settings { command, workers: workers.map_or(1, usize::from), options };
     let total: usize = plans.iter().map(|plan| plan.experiments.len()).sum();
     let stage = Underway::begin(context.observer, Stage::Forcing, total as u64);
-    let (confirmation, astray) =
-        confirm::confirm_within(&sandbox, snapshot, plans, &settings, || stage.step())?;
-    if confirmation.rebuilt {
+    let mut session = confirm::Session::open(&sandbox, snapshot, &settings)?;
+    let round = session.run(plans, &settings.options.stop, || stage.step())?;
+    if round.confirmation.rebuilt {
         return Err(Impasse::Rebuilt);
     }
-    context.store.add_verdicts(&confirmation.verdicts)?;
-    let done = confirmation.finished;
+    round.save(context.store)?;
+    let done = round.confirmation.finished;
     let mut warnings = Vec::new();
-    if let Some((invocation, case)) = astray {
+    if let Some((invocation, case)) = round.astray {
         warnings.extend(denied::explain(context, &invocation, &case)?.map(|denied| denied + "."));
     }
     if done < total.min(ENOUGH) {

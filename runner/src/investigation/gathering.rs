@@ -15,6 +15,8 @@ use crate::{Suite, Tally, Target};
 /// The shares of the budget by which running the user's cases, and exploring, must be over.
 const RUNNING: f64 = 0.5;
 const EXPLORING: f64 = 0.6;
+/// From this share on, exploring ends as soon as its runs suffice.
+const EARLIEST_END: f64 = 0.1;
 /// After a retake, exploring gets at least the first share, unless that would pass the second.
 const LEAST_EXPLORING: f64 = 0.3;
 const LATEST_EXPLORING: f64 = 0.8;
@@ -80,6 +82,7 @@ pub(super) fn gather(
         let least = (context.share_spent() + LEAST_EXPLORING).min(LATEST_EXPLORING);
         search.explore(
             &sowing.seeds,
+            EARLIEST_END,
             if retake.is_some() { least.max(EXPLORING) } else { EXPLORING },
         )?
     } else {

@@ -36,7 +36,7 @@ pub(super) fn explore(context: &Context, target: &Target) -> Result<Exploration,
     if sowing.seeds.is_empty() {
         return Err(Impasse::NothingToVary);
     }
-    let exploration = search.explore(&sowing.seeds, EXPLORING)?;
+    let exploration = search.explore(&sowing.seeds, EXPLORING, EXPLORING)?;
     let unreliable = search.unreliable(&exploration, &sowing.seeds)?;
     search.finish()?;
     if let Some(unreliable) = unreliable {

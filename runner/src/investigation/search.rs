@@ -9,7 +9,9 @@ use super::context::{Context, Settings};
 use super::denied;
 use super::event::{Event, Stage, Underway};
 use super::impasse::Unreliable;
-use crate::explore::{self, Exploration, Keeper, Progress, Seed, Sowing, explore, sow};
+use crate::explore::{
+    self, Exploration, Keeper, Progress, Seed, Sowing, Sufficiency, explore_until, sow,
+};
 use crate::{CaseSource, Error, GoodBuild, NamedCase, Pool, Recorder, Result, Stop, Suite, Tally};
 
 /// A few copies of an input are held in memory at once.
@@ -122,8 +124,8 @@ impl<'a> Search<'a> {
             })
     }
 
-    /// Explores until a share of the budget is gone.
-    pub fn explore(&self, seeds: &[Seed], share: f64) -> Result<Exploration> {
+    /// Explores until a share of the budget is gone or, once the `least` share is, the runs suffice.
+    pub fn explore(&self, seeds: &[Seed], least: f64, share: f64) -> Result<Exploration> {
         let Context { store, observer, started, .. } = *self.context;
         let Settings { seed, runs, .. } = self.context.settings;
         let budget = self.context.share_of_budget(share).saturating_sub(started.elapsed());
@@ -140,7 +142,9 @@ impl<'a> Search<'a> {
             observer(Event::Explored { step, progress });
         };
         let keeper = Keeper::new(store, &self.writer, &self.modules).noting_output();
-        explore(seeds, &mut pool, keeper, &settings, &mut report)
+        let not_before = started + self.context.share_of_budget(least);
+        let sufficiency = runs.is_none().then_some(Sufficiency { not_before });
+        explore_until(sufficiency, seeds, &mut pool, keeper, &settings, &mut report)
     }
 
     /// The first case that did not fail in the same way each time, if there is one.

@@ -1,0 +1,25 @@
+//! When more neighbours are unlikely to change a ranking.
+
+use std::time::Instant;
+
+use super::Progress;
+
+/// For each failure. Ten times as many runs were found to rank no better.
+const RUNS: u64 = 1000;
+/// With fewer, the counts cannot yet tell one condition from another.
+const PASSING: u64 = 30;
+
+#[derive(Clone, Copy)]
+pub(crate) struct Sufficiency {
+    /// Until then more runs are cheap enough to make anyway.
+    pub not_before: Instant,
+}
+
+impl Sufficiency {
+    pub(super) fn is_reached(self, progress: &Progress, failures: usize) -> bool {
+        let failures = failures as u64;
+        progress.executed >= RUNS * failures
+            && progress.passing >= PASSING * failures
+            && Instant::now() >= self.not_before
+    }
+}
