@@ -96,6 +96,11 @@ class Case:
         return bool(self.edits or self.undo)
 
     @property
+    def lacks_code(self) -> bool:
+        """Whether its fix only adds lines."""
+        return bool(self.undo) and all(undo.take == 0 for undo in self.undo)
+
+    @property
     def group(self) -> str:
         """The cases that it is counted with."""
         if self.origin != "upstream":

@@ -1,87 +1,92 @@
-"""Ranking again the stores that `evaluate --keep` left: by each metric, and by what is claimed."""
+"""Ranking kept stores again, each with the model that was fitted without its library."""
 
 from __future__ import annotations
 
 import json
-from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from itertools import pairwise
 from pathlib import Path
-from typing import Any
 
-from .model import Case, CorpusError, source_line
+from . import baseline
+from .kept import Kept, model_without, stores
+from .model import Case, CorpusError
 from .process import call
-from .score import Rank, score_report, summary
+from .score import Rank, score_report, show, summary
 
 METRICS = ("importance", "proximity", "increase", "cbi", "ochiai", "tarantula", "dstar")
+BANDS = (0.0, 0.3, 0.5, 0.7, 1.01)
+LEADING = 3
 
 
 @dataclass(frozen=True)
 class Review:
+    kept: Kept
     ranks: dict[str, Rank]
-    """By metric."""
-    claim: str
-    """The first bug's confidence, and its leading predicate's verdict."""
-    place: str
-    """Where that predicate is, beside the fault."""
+    """By metric or baseline."""
+    probability: float
+
+    @property
+    def is_right(self) -> bool:
+        rank = self.ranks["culprit"]
+        return rank is not None and rank <= LEADING
 
 
-def faulty_functions(case: Case, culprit: str, prog: Path) -> set[str]:
-    """The functions of the sites on each truth line or, failing that, just before it."""
-    sites = json.loads(call([culprit, "sites", "--format", "json", prog]))["sites"]
-    lines = [(source_line(site["file"], site["line"]), site["function"]) for site in sites]
-    nearest = {
-        max((at for at, _ in lines if at[0] == truth[0] and at <= truth), default=None)
-        for truth in case.truth
-    }
-    return {function for at, function in lines if at in nearest}
-
-
-def review(case: Case, work: Path, culprit: str, metrics: Sequence[str]) -> Review:
+def review(kept: Kept, command: Sequence[str | Path], metrics: Sequence[str]) -> Review:
     def rank(metric: str) -> str:
-        options = ["--format", "json", "--metric", metric]
-        return call([culprit, "rank", "--store", work / "store", *options])
-
-    def is_truth(entry: dict[str, Any]) -> bool:
-        return source_line(entry["file"], entry["line"]) in case.truth
+        return call([*command, "--store", kept.store, "--format", "json", "--metric", metric])
 
     text = rank("culprit")
-    ranks = {"culprit": score_report(case, text)}
-    ranks |= {metric: score_report(case, rank(metric)) for metric in metrics}
-    report = json.loads(text)
-    if not report["bugs"] or not (bug := report["bugs"][0])["predicates"]:
-        return Review(ranks, "no finding", "elsewhere")
-    leader = next(each for each in report["predicates"] if each["id"] == bug["predicates"][0])
-    if is_truth(leader):
-        place = "on the faulty line"
-    elif leader["function"] in faulty_functions(case, culprit, work / "prog"):
-        place = "in its function"
-    else:
-        place = "names it as an origin" if any(map(is_truth, bug["origins"])) else "elsewhere"
-    verdict = "cause" if leader["verdict"] == "cause" else "no cause"
-    return Review(ranks, f"{bug['confidence']}, {verdict}", place)
+    ranks = {"culprit": score_report(kept.case, text)}
+    ranks |= {metric: score_report(kept.case, rank(metric)) for metric in metrics}
+    bugs = json.loads(text)["bugs"]
+    return Review(kept, ranks, bugs[0]["probability"] if bugs else 0.0)
 
 
-def report(cases: Sequence[Case], kept: Path, culprit: str, metrics: Sequence[str]) -> None:
-    works = [(case, kept / mode / case.id) for mode in ("suite", "single") for case in cases]
-    works = [(case, work) for case, work in works if (work / "store").is_dir()]
-    if not works:
-        raise CorpusError(f"no stores in {kept}; run `corpus evaluate --keep {kept}` first")
-    groups: dict[str, list[Review]] = defaultdict(list)
-    claims: dict[str, list[Review]] = defaultdict(list)
+def print_groups(reviews: Iterable[Review], name_of: Callable[[Kept], str]) -> None:
+    groups: dict[str, dict[str, list[Rank]]] = defaultdict(lambda: defaultdict(list))
+    for each in reviews:
+        for column, rank in each.ranks.items():
+            groups[name_of(each.kept)][column].append(rank)
+    for name, columns in sorted(groups.items()):
+        print(f"{name}: " + "  |  ".join(summary(*column) for column in columns.items()))
+    print()
+
+
+def print_calibration(name: str, reviews: Sequence[Review]) -> None:
+    print(f"{name}: probability, reports, their mean, right in the first {LEADING} lines")
+    for low, high in pairwise(BANDS):
+        if band := [each for each in reviews if low <= each.probability < high]:
+            mean = sum(each.probability for each in band) / len(band)
+            right = sum(each.is_right for each in band)
+            print(f"  {low:.1f} to {high:.1f} {len(band):4} {mean:5.2f} {right:4}")
+
+
+def report(
+    root: Path, cases: Sequence[Case], folder: Path, culprit: str, metrics: Sequence[str]
+) -> None:
+    baselines = baseline.load(root)
+
+    def of_one(kept: Kept) -> Review:
+        if not (model := model_without(kept.library, folder)).exists():
+            raise CorpusError(f"there is no {model}; run `corpus fit {folder}` first")
+        # Without a suite, the named metrics would rank the runs that Culprit made up.
+        named = metrics if kept.mode == "suite" else ()
+        found = review(kept, [culprit, "rank", "--model", model], named)
+        if "stack" in (known := baselines.get(kept.case.id, {})):
+            found.ranks["stack"] = known["stack"]
+        return found
+
     with ThreadPoolExecutor(2) as pool:
-        results = pool.map(lambda each: review(each[0], each[1], culprit, metrics), works)
-        for (case, work), result in zip(works, results, strict=True):
-            groups[f"{work.parent.name}, {case.group}"].append(result)
-            if case.origin == "generated":
-                groups[f"{work.parent.name}, generated, {case.fault}"].append(result)
-            claims[f"{work.parent.name}, {result.claim}"].append(result)
-    for name, members in sorted(groups.items()):
-        print(name)
-        for metric in members[0].ranks:
-            print(" ", summary(f"{metric:<10}", [member.ranks[metric] for member in members]))
-    for name, members in sorted(claims.items()):
-        print(summary(f"{name}:", [member.ranks["culprit"] for member in members]))
-        for place, count in Counter(member.place for member in members).most_common():
-            print(f"  {count:3} {place}")
+        reviews = list(pool.map(of_one, stores(cases, folder)))
+    for each in reviews:
+        position = show(each.ranks["culprit"])
+        print(f"{each.kept.mode:<7}{each.kept.case.id:<44}{position:>5}{each.probability:6.2f}")
+    real = [each for each in reviews if each.kept.is_real]
+    print_groups(reviews, lambda it: it.group)
+    print_groups(real, lambda it: f"{it.group}, {it.library}")
+    print_groups(real, lambda it: f"{it.group}, fix {'adds' if it.case.lacks_code else 'edits'}")
+    print_calibration("real", real)
+    print_calibration("injected", [each for each in reviews if not each.kept.is_real])
