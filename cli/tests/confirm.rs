@@ -113,8 +113,8 @@ int main(int argc, char **argv) {
     let (before, after) = (project.json("rank"), project.json("confirm"));
     assert!(place(&after) < place(&before), "{after:#}");
     let reason = after["lines"][place(&after)]["reason"].as_str().unwrap();
-    assert!(reason.starts_with("adding 1 to") && reason.contains("8 of 8"), "{reason}");
-    assert!(project.run("rank").contains("repair  At main.c:"));
+    assert!(reason.contains("adding 1 to") && reason.contains("8 of 8"), "{reason}");
+    assert!(project.run("rank --all").contains("repair  At main.c:"));
 }
 
 #[test]
@@ -140,7 +140,7 @@ int main(int argc, char **argv) {
     let repair = &report["bugs"][0]["repairs"][0];
     assert!(repair["change"].as_str().unwrap().ends_with("`size`"), "{report:#}");
     assert_eq!(repair["forcing"]["cured"], 8);
-    assert!(project.run("rank").contains("Start at main.c:"));
+    assert!(project.run("rank").contains("tried  At main.c:"));
 }
 
 #[test]

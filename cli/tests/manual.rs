@@ -42,13 +42,20 @@ fn the_readme_ends_in_the_diagnosis_that_it_shows() {
     std::os::unix::fs::symlink("..", project.path("test-programs/demo")).unwrap();
     let report = follow(&project, "README.md", "culprit diagnose");
     let readme = page("README.md");
-    let shown = readme.lines().find(|line| line.starts_with("suspect: ")).unwrap();
-    assert!(report.contains(shown), "{report}");
+    let line = |start: &str| readme.lines().find(|line| line.starts_with(start)).unwrap();
+    for shown in [line("Look at "), line("    >  "), line("       + ")] {
+        assert!(report.contains(shown), "{shown}\nis not in\n{report}");
+    }
+    let stack = &project.json("rank")["bugs"][0]["stack"];
+    for (depth, frame) in stack.as_array().unwrap().iter().enumerate() {
+        let shown = line(&format!("#{depth} "));
+        assert!(shown.ends_with(&format!("todo.c:{}", frame["line"])), "{shown} is not {frame}");
+    }
 }
 
 #[test]
 fn why_prints_the_steps_that_the_guide_shows() {
-    let (project, guide) = (in_copy_of("test-programs/demo"), "docs/guide/crash.md");
+    let (project, guide) = (in_copy_of("test-programs/interpreter"), "docs/guide/crash.md");
     let chain = follow(&project, guide, "culprit why --inputs");
     let page = page(guide);
     let shown = page.split("```text\n").nth(1).unwrap().split("```").next().unwrap();
@@ -61,7 +68,7 @@ fn why_prints_the_steps_that_the_guide_shows() {
 
 #[test]
 fn one_crash_step_by_step_then_a_page_then_tables_then_a_focused_build() {
-    let project = in_copy_of("test-programs/demo");
+    let project = in_copy_of("test-programs/interpreter");
     project.run("cc -O1 calc.c -o calc");
     assert!(follow(&project, "docs/guide/crash.md", "culprit explore").contains("calc.c:184"));
     follow(&project, "docs/guide/report.md", "--format html");

@@ -6,7 +6,7 @@ use culprit_store::Location;
 
 use crate::span::Extent;
 use crate::story::{self, Mark, Part};
-use crate::wording::{count, place, sentence};
+use crate::wording::{place, sentence};
 
 pub struct Answer<'a> {
     pub report: &'a Report,
@@ -108,23 +108,7 @@ impl<'a> Answer<'a> {
 
     /// One sentence.
     pub fn why(&self) -> Option<String> {
-        let Suspect { location, reason, .. } = self.headline()?;
-        let leading = self.condition_at(location).filter(|it| it.id == self.bug.predicates[0]);
-        let Some(leading) = leading else { return Some(sentence(reason)) };
-        let (counts, runs) = (self.bug.counts, self.report.runs);
-        let tally = format!(
-            "in {} of {} and {} of {} passing",
-            counts.true_failing,
-            count(self.bug.failing, "failing run"),
-            counts.true_passing,
-            runs.passing
-        );
-        let holds = format!("`{}` holds", leading.text);
-        Some(sentence(&match reason.strip_prefix(&holds) {
-            Some(" here") => format!("{reason}, {tally}"),
-            Some(_) => reason.clone(),
-            None => format!("{reason}; {holds} {tally}"),
-        }))
+        crate::why::of_headline(self).as_deref().map(sentence)
     }
 
     /// Rounded down, and never a certainty. `None` if none is claimed.

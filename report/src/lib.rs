@@ -27,6 +27,7 @@ mod text;
 mod tokens;
 mod traced;
 mod triage;
+mod why;
 mod wording;
 
 pub use context::Context;

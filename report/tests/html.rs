@@ -3,35 +3,53 @@
 mod example;
 
 use std::fs;
-use std::process::Command;
 
 use culprit_format::sites::PredicateId;
+use example::browser::Browser;
+use example::traced::FAILING;
 use example::{Example, SOURCE};
 use serde_json::{Value, json};
 
-/// Opens the page, runs `script` as a function's body, and gives what that returns.
-fn evaluate(example: &Example, script: &str) -> Value {
-    let probe = format!(
-        "<script>const all = (selector) => [...document.querySelectorAll(selector)];
-         const answer = JSON.stringify((() => {{ {script} }})());
-         document.documentElement.textContent = encodeURIComponent(answer);</script></body>"
-    );
+fn open(example: &Example, html: String) -> Browser {
     let page = example.folder.path().join("report.html");
-    fs::write(&page, example.html().replace("</body>", &probe)).unwrap();
-    let output = Command::new("chromium")
-        // The sandbox cannot start in a container, and no name resolves: the page needs none.
-        .args(["--headless", "--no-sandbox", "--host-resolver-rules=MAP * ~NOTFOUND"])
-        .args(["--disable-background-networking", "--disable-gpu", "--dump-dom"])
-        .arg(format!("--user-data-dir={}", example.folder.path().join("profile").display()))
-        .arg(&page)
-        .output()
-        .expect("chromium is installed");
-    let dom = String::from_utf8(output.stdout).unwrap();
-    let answer =
-        dom.split_once("<html lang=\"en\"").and_then(|(_, rest)| rest.split(['>', '<']).nth(1));
-    let answer: Vec<u8> = percent_encoding::percent_decode_str(answer.unwrap_or("")).collect();
-    serde_json::from_slice(&answer)
-        .unwrap_or_else(|_| panic!("{dom}\n{}", String::from_utf8_lossy(&output.stderr)))
+    fs::write(&page, html).unwrap();
+    Browser::open(&page)
+}
+
+fn evaluate(example: &Example, script: &str) -> Value {
+    open(example, example.html()).evaluate(script)
+}
+
+#[test]
+fn the_keyboard_steps_through_the_chain_and_reaches_the_input() {
+    let example = Example::new();
+    let html = culprit_report::findings_html(&example.findings(), &example.context(&[]));
+    let mut browser = open(&example, html);
+    let tab_to = |browser: &mut Browser, selector: &str| {
+        let has_focus = format!("return document.activeElement.matches('{selector}');");
+        let is_reached = (0..20).any(|_| {
+            browser.press("Tab", 9);
+            browser.evaluate(&has_focus) == true
+        });
+        assert!(is_reached, "{selector}");
+    };
+    let shown = r#"return all(".pane").filter((pane) => pane.offsetParent)
+        .flatMap((pane) => [".here th", ".note"].map((it) => pane.querySelector(it).textContent));"#;
+
+    tab_to(&mut browser, ".chain input");
+    let first = json!(["8", "len becomes 257 (frame[1] = 1, frame[2] = 1)"]);
+    assert_eq!(browser.evaluate(shown), first);
+    browser.press("ArrowDown", 40);
+    assert_eq!(browser.evaluate(shown), json!(["12", "show is called with len = 257"]));
+    browser.press("ArrowUp", 38);
+    assert_eq!(browser.evaluate(shown), first);
+
+    tab_to(&mut browser, "a[download]");
+    let link = browser.evaluate("return document.activeElement.href;");
+    let saved =
+        percent_encoding::percent_decode_str(link.as_str().unwrap().split_once(',').unwrap().1);
+    assert_eq!(saved.collect::<Vec<_>>(), FAILING);
+    assert_eq!(browser.evaluate(r#"return all("b").length;"#), 0);
 }
 
 #[test]
@@ -57,7 +75,7 @@ fn the_page_sorts_filters_plots_and_changes_theme() {
         seen.theme_changes = light != background();
         const left = (selector) => all(selector)[0].getBoundingClientRect().left;
         seen.threshold_is_at_its_bin = Math.abs(left(".threshold") - left(".bin:nth-child(3)")) < 2;
-        seen.marked = all("mark").map((mark) => mark.textContent);
+        seen.marked = all(".counts mark").map((mark) => mark.textContent);
         seen.tags = all("#f0-3 .tag, #f0-8 .tag, #f0-12 .tag").map((tag) => tag.textContent);
         seen.broken_links = all("a").filter((link) => !all(link.hash).length).length;
         seen.mouse_only = all("a, button, input, summary").filter((each) => each.tabIndex < 0).length;
@@ -92,7 +110,7 @@ fn markup_in_names_source_and_predicates_stays_text() {
     example.report.bugs[0].example.failure = markup.into();
     let seen = evaluate(
         &example,
-        r##"const places = ["title", ".warning", "h2 code", ".file", "#f0-3 td", "summary", "figcaption"];
+        r##"const places = ["title", ".warning", "h2", ".file", "#f0-3 td", "#ranking summary", "figcaption"];
         return [all("u").length, places.map((place) => all(place)[0].textContent)];"##,
     );
     assert_eq!(seen[0], 0);

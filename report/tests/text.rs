@@ -4,7 +4,7 @@ mod example;
 
 use std::fs;
 
-use culprit_analyzer::report::{Confidence, Verdict};
+use culprit_analyzer::report::{Confidence, Help, Verdict};
 use example::{Example, SOURCE};
 
 fn unwrapped(text: &str) -> String {
@@ -14,6 +14,32 @@ fn unwrapped(text: &str) -> String {
 #[test]
 fn a_bug_is_told_as_a_story() {
     insta::assert_snapshot!(Example::new().text());
+}
+
+#[test]
+fn a_traced_bug_is_told_on_one_screen() {
+    let example = Example::new();
+    insta::assert_snapshot!(example.brief(&example.findings()));
+}
+
+#[test]
+fn no_bug_takes_more_than_45_lines_however_much_there_is_to_say() {
+    let example = Example::with_source(&format!("{}a.c", "folder/".repeat(6)), SOURCE.as_bytes());
+    let (mut findings, words) = (example.findings(), "and so on ".repeat(60));
+    findings.report.warnings = vec![words.clone(); 4];
+    let account = &mut findings.accounts[0];
+    (account.probability, account.helps) = (0.1, vec![Help::Sanitizer, Help::PassingInputs]);
+    account.inputs = vec![words.clone(); 500];
+    account.experiment.as_mut().unwrap().doubts.push(words.clone());
+    account.steps.resize(25, account.steps[1].clone());
+    account.steps.iter_mut().for_each(|step| step.deed += &words);
+    account.lines.iter_mut().for_each(|line| line.reason += &words);
+    let text = example.brief(&findings);
+    let (bug, _) = text.split_once("\nwarning: ").unwrap();
+    assert!(bug.lines().count() <= 45, "{text}");
+    for row in ["why", "odds", "chain", "tried", "input", "or 2", "help", "debug"] {
+        assert!(bug.contains(&format!("\n{row:>5}  ")), "no {row} in\n{text}");
+    }
 }
 
 #[test]
@@ -36,7 +62,7 @@ fn without_a_finding_none_is_claimed() {
     (bug.confidence, bug.predicates, bug.origins) = (Confidence::None, vec![], vec![]);
     let text = example.text();
     assert!(text.contains("no finding") && text.contains("./frames ./inputs/0042"), "{text}");
-    assert!(!text.contains("gdb") && !text.contains("Start at"), "{text}");
+    assert!(text.contains("Unsure") && !text.contains("Look at"), "{text}");
 }
 
 #[test]

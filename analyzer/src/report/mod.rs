@@ -8,6 +8,7 @@ mod particulars;
 mod phrases;
 mod predicate_table;
 mod reading_list;
+mod reasons;
 mod reproduction;
 mod since;
 mod specimens;

@@ -5,7 +5,7 @@ use culprit_store::{Result, Snapshot};
 use crate::report::cases::Cases;
 use crate::report::findings::Findings;
 use crate::report::specimens::Collector;
-use crate::report::{helps, tried_change};
+use crate::report::{helps, reasons, tried_change};
 use crate::score::ranked_bug::RankedBug;
 
 /// So many bugs get a passing input to compare with, since finding one reads many.
@@ -16,6 +16,7 @@ pub fn add(findings: &mut Findings, ranked_bugs: &[RankedBug], snapshot: &Snapsh
     if ranked_bugs.is_empty() {
         return Ok(());
     }
+    reasons::take_from_chains(findings, ranked_bugs);
     let cases = Cases::read(snapshot)?;
     let (inputs, other_cases) = cases.divide(ranked_bugs)?;
     let collector = Collector::new(snapshot, &cases)?;

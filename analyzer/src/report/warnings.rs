@@ -32,7 +32,9 @@ pub fn about(endings: &Endings, ranked_bugs: &[RankedBug]) -> Vec<String> {
     if runs.passing > 0
         && !ranked_bugs.is_empty()
         && ranked_bugs.iter().all(|ranked| {
-            ranked.confidence == Confidence::None && ranked.leading_repairs().next().is_none()
+            ranked.confidence == Confidence::None
+                && ranked.traced.is_empty()
+                && ranked.leading_repairs().next().is_none()
         })
     {
         warnings.push("No finding: no condition separates the failing runs from the passing ones better than chance would. The failure may be flaky, or lie in code that is not instrumented or that CULPRIT_SAMPLE left out.".into());

@@ -69,6 +69,8 @@ struct Writer<'a> {
     page: Page,
     /// For the next line.
     label: &'static str,
+    /// The steps that have been written.
+    told: Vec<&'a Step>,
 }
 
 impl Brief<'_> {
@@ -80,7 +82,8 @@ impl Brief<'_> {
 
     pub fn draft(&self, like: &Page, measure: Measure) -> Page {
         let (answer, context, page) = (self.answer, self.context, like.blank());
-        let mut writer = Writer { brief: self, answer, context, measure, page, label: "" };
+        let mut writer =
+            Writer { brief: self, answer, context, measure, page, label: "", told: Vec::new() };
         writer.headline();
         if answer.account.steps.is_empty() {
             writer.crash();
@@ -196,7 +199,7 @@ impl Writer<'_> {
         self.section("chain");
         self.say(&format!("On {case}, in order:"));
         let column = column_of(shown.iter().map(|step| &step.location));
-        for step in shown {
+        for &step in &shown {
             let is_headline =
                 answer.headline().is_some_and(|it| is_same_line(&it.location, &step.location));
             self.label = if is_headline { ">" } else { "" };
@@ -207,6 +210,7 @@ impl Writer<'_> {
                 &answer.deed(step),
             );
         }
+        self.told = shown;
     }
 
     /// Where no run was traced, the stack is all that is known of the failure.
@@ -300,8 +304,20 @@ impl Writer<'_> {
         for ((other, label), index) in others.into_iter().zip(["or 2", "3", "4"]).zip(1..) {
             self.label = label;
             let mark = since::mark(self.answer.account, index);
-            let remark = format!("in `{}`{mark}: {}", other.location.function, other.reason);
-            self.entry(&other.location, column, BLUE, &remark);
+            let within = format!("in `{}`{mark}", other.location.function);
+            let told = self.told.iter().find(|it| is_same_line(&it.location, &other.location));
+            match told.and_then(|step| other.reason.strip_prefix(&step.deed)) {
+                Some(rest) => {
+                    let place = format!("{:column$}  ", printable(&place(&other.location)));
+                    self.prose((BLUE, &place), PLAIN, &format!("{within}, on the chain{rest}"));
+                }
+                None => self.entry(
+                    &other.location,
+                    column,
+                    BLUE,
+                    &format!("{within}: {}", other.reason),
+                ),
+            }
         }
     }
 

@@ -3,6 +3,9 @@
 // Each test binary uses its own part of this module.
 #![allow(dead_code)]
 
+pub mod browser;
+pub mod traced;
+
 use std::fs;
 
 use culprit_analyzer::report::*;
