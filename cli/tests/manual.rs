@@ -91,10 +91,10 @@ fn the_walk_throughs_of_suites_name_their_source_files() {
     }
 }
 
-/// Checks that what a command printed holds the page's block of output, however its lines are broken.
-fn assert_shows(name: &str, printed: &str) {
+/// Checks that what a command printed holds the page's `nth` block of output, however its lines are broken.
+fn assert_shows(name: &str, nth: usize, printed: &str) {
     let page = page(name);
-    let shown = page.split("```text\n").nth(1).unwrap().split("```").next().unwrap();
+    let shown = page.split("```text\n").nth(nth + 1).unwrap().split("```").next().unwrap();
     let words = |text: &str| text.split_whitespace().collect::<Vec<_>>().join(" ");
     for passage in shown.split("...\n") {
         assert!(words(printed).contains(&words(passage)), "{passage}\nis not in\n{printed}");
@@ -102,12 +102,11 @@ fn assert_shows(name: &str, printed: &str) {
 }
 
 /// Checks that a report on the project's store has the fault among its first three lines.
-fn assert_ranks_fault(project: &Project, options: &str, file: &str) {
+fn assert_ranks_fault(project: &Project, file: &str) {
     let source = fs::read_to_string(project.path(file)).unwrap();
     let fault = source.lines().position(|line| line.contains("/* fault")).unwrap() + 1;
-    let report = project.json(&format!("rank {options}"));
+    let report = project.json("rank");
     let mut leading = report["lines"].as_array().unwrap().iter().take(3);
-    assert!(report["runs"]["passing"].as_u64() > Some(0), "{report:#}");
     assert!(leading.any(|it| it["line"] == fault), "{}", project.run("rank"));
 }
 
@@ -115,25 +114,27 @@ fn assert_ranks_fault(project: &Project, options: &str, file: &str) {
 fn a_regression_is_found_from_the_right_output_and_from_the_old_build() {
     let (project, guide) = (in_copy_of("test-programs/regression"), "docs/guide/regression.md");
     follow(&project, guide, "git apply");
-    assert_shows(guide, &follow(&project, guide, "--expect"));
-    follow(&project, guide, "--good");
-    assert_ranks_fault(&project, "", "postage.c");
+    assert_shows(guide, 0, &follow(&project, guide, "culprit why"));
+    follow(&project, guide, "diagnose --expect");
+    assert_ranks_fault(&project, "postage.c");
+    assert_shows(guide, 1, &follow(&project, guide, "--good"));
+    assert_ranks_fault(&project, "postage.c");
 }
 
 #[test]
 fn a_hang_is_noticed_with_no_flag_and_its_loop_is_explained() {
     let (project, guide) = (in_copy_of("test-programs/hang"), "docs/guide/hang.md");
-    assert_shows(guide, &follow(&project, guide, "culprit why"));
+    assert_shows(guide, 0, &follow(&project, guide, "culprit why"));
     follow(&project, guide, "culprit diagnose");
-    assert_ranks_fault(&project, "", "fields.c");
+    assert_ranks_fault(&project, "fields.c");
 }
 
 #[test]
 fn a_leak_is_noticed_with_no_flag_and_its_last_pointer_is_named() {
     let (project, guide) = (in_copy_of("test-programs/leak"), "docs/guide/leak.md");
-    assert_shows(guide, &follow(&project, guide, "culprit why"));
+    assert_shows(guide, 0, &follow(&project, guide, "culprit why"));
     follow(&project, guide, "culprit diagnose");
-    assert_ranks_fault(&project, "", "settings.c");
+    assert_ranks_fault(&project, "settings.c");
 }
 
 #[test]

@@ -87,7 +87,7 @@ impl Trace {
                 format!("the loop {verb}: {outcome} in every turn, and {}", self.course(variable))
             }
         };
-        leads.retain(|(lead, _)| *lead != exit);
+        leads.retain(|(lead, _)| ![0, exit].contains(lead));
         Start { event: exit, focus: Focus::Value, leads, summary }
     }
 
@@ -118,7 +118,7 @@ impl Trace {
         let mut variables = Vec::new();
         for (reader, write) in self.ancestors(circling, exit) {
             let is_load = matches!(self.action(reader), Action::Load(_))
-                && self.events.parent(reader, Link::Value) == Some(write);
+                && self.events.parent(reader, Link::Value).unwrap_or(0) == write;
             let target = match self.action(write) {
                 _ if is_load => Target::Place(self.point_of(reader).name),
                 Action::Assign { local } if self.events.get(write).call == circling.call => {
@@ -159,6 +159,10 @@ impl Trace {
                 || matches!(self.action(id), Action::Merge { .. })
                 || self.events.parents(id).next().is_none();
             let branch = Some(event.branch).filter(|it| is_chosen && *it >= circling.since);
+            // No statement in the trace wrote a static's first value.
+            let is_unwritten = matches!(self.action(id), Action::Load(_))
+                && self.events.parent(id, Link::Value).is_none();
+            pairs.extend(is_unwritten.then_some((id, 0)));
             for parent in parents.map(|(parent, _)| parent).chain(branch) {
                 pairs.push((id, parent));
                 if parent >= circling.since && seen.insert(self.events.get(parent).point()) {

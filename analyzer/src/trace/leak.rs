@@ -3,7 +3,7 @@
 use culprit_format::trace::table::Action;
 
 use super::code::PointId;
-use super::events::{EventId, Nature};
+use super::events::{EventId, Link, Nature};
 use super::explanation::Via;
 use super::history::Trace;
 use super::replay::{Lapse, Loss, Unreleased};
@@ -34,16 +34,19 @@ impl Trace {
             return self.at_allocation(block);
         };
 
-        let mut leads = vec![(birth, Via::Address), (loss.holder, Via::Value)];
+        let (request, freeing) = (self.outside_allocators(birth), loss.lapse == Lapse::Freed);
+        let event = if freeing { self.outside_releasers(loss.event) } else { loss.event };
+        let loss = Loss { event, ..loss };
+        let mut leads = vec![(request, Via::Address), (loss.holder, Via::Value)];
         let mut summary = format!(
             "the block from `{}` at {} is never released: its last pointer, {}",
-            self.text(birth),
-            self.place_of_event(birth),
+            self.text(request),
+            self.place_of_event(request),
             self.lapse(loss)
         );
         let sites = self.release_sites(birth, loss.event);
         if let Some((branch, site)) = self.turning_away(birth, loss.event, &sites) {
-            leads.insert(0, (branch, Via::Skipped));
+            leads.insert(0, (branch, Via::Condition));
             summary += &format!(
                 ". The release at {} is skipped, since {} at {}",
                 self.place_of_point(site),
@@ -63,7 +66,8 @@ impl Trace {
 
     /// For a block whose last pointer is in memory that has leaked too, or was not seen to go.
     fn at_allocation(&self, block: &Unreleased) -> Start {
-        let text = self.text(block.birth);
+        let event = self.outside_allocators(block.birth);
+        let text = self.text(event);
         let mut summary = format!("a block that `{text}` allocates here is never released");
         if let Some(holder) = block.holder {
             summary += &format!(
@@ -73,7 +77,7 @@ impl Trace {
             );
         }
         let leads = block.holder.map(|holder| (holder, Via::Value)).into_iter().collect();
-        Start { event: block.birth, focus: Focus::Reaching, leads, summary }
+        Start { event, focus: Focus::Reaching, leads, summary }
     }
 
     fn stack(&self, event: EventId) -> impl Iterator<Item = EventId> {
@@ -157,7 +161,39 @@ impl Trace {
         let least = points(birth).take(2).count();
         let siblings = self.released.iter().map(|(other, release)| (likeness(*other), *release));
         let (_, release) = siblings.filter(|(likeness, _)| *likeness >= least).max()?;
-        let is_outside = |it: &EventId| !self.code.is_release_wrapper(self.point_of(*it).function);
-        self.stack(release).find(is_outside).or(Some(release))
+        Some(self.outside_releasers(release))
+    }
+
+    /// The parameters through which an event got its operand, innermost first.
+    fn passers(&self, event: EventId) -> impl Iterator<Item = EventId> {
+        let parameter = |event: &EventId| {
+            let parents = self.events.parents(*event).map(|(parent, _)| parent);
+            parents.filter(|it| self.is_passing(self.events.get(*it))).last()
+        };
+        std::iter::successors(parameter(&event), parameter)
+    }
+
+    /// The call of the outermost wrapper that was given a block's size, and returned the block.
+    fn outside_allocators(&self, birth: EventId) -> EventId {
+        let address = self.events.get(birth).value;
+        let returns_it = |call: &EventId| {
+            self.result_of(*call).is_some_and(|result| self.events.get(result).value == address)
+        };
+        let calls = self.passers(birth).map(|parameter| self.events.get(parameter).call);
+        calls.take_while(returns_it).last().unwrap_or(birth)
+    }
+
+    /// The call of the outermost wrapper that was given a block to release, and did not look into it.
+    fn outside_releasers(&self, release: EventId) -> EventId {
+        let is_unopened = |parameter: &EventId| {
+            !(*parameter..release).any(|id| {
+                matches!(self.action(id), Action::Load(_))
+                    && self.events.parent(id, Link::Address) == Some(*parameter)
+            })
+        };
+        let address = self.events.get(release).value;
+        let parameters =
+            self.passers(release).take_while(|it| self.events.get(*it).value == address);
+        parameters.take_while(is_unopened).last().map_or(release, |it| self.events.get(it).call)
     }
 }

@@ -14,6 +14,7 @@ use super::wording::{self, quoted};
 
 /// How far ahead a line is looked for, to tell a missing or a surplus line from a wrong one.
 const LINES_AHEAD: usize = 100;
+const LONGEST_WORD: usize = 24;
 const MOST_LEADS: usize = 3;
 /// How many of the statements that picked a text are leads.
 const MOST_CHOOSERS: usize = 2;
@@ -36,6 +37,14 @@ fn lines(text: &[u8]) -> impl Iterator<Item = &[u8]> {
 
 fn line_start(text: &[u8], offset: usize) -> usize {
     text[..offset].iter().rposition(|byte| *byte == b'\n').map_or(0, |end| end + 1)
+}
+
+/// The word or number that has a byte, or ends before it, if that is short enough to quote.
+fn word_at(text: &[u8], offset: usize) -> Option<&str> {
+    let is_part = |byte: &&u8| byte.is_ascii_alphanumeric() || b"_.-".contains(byte);
+    let start = offset - text[..offset].iter().rev().take_while(is_part).count();
+    let word = &text[start..offset + text[offset..].iter().take_while(is_part).count()];
+    str::from_utf8(word).ok().filter(|word| (1..=LONGEST_WORD).contains(&word.len()))
 }
 
 /// The bytes from `offset` to the end of that line, less those with which the right line ends too.
@@ -96,7 +105,7 @@ impl Trace {
         let next = early.as_ref().map(|(piece, _)| *piece);
         let mut holders = [early, late].into_iter().flatten().filter(|(_, it)| it.contains(&byte));
         let Some((piece, extent)) = holders.next() else { return self.at_stranger(next, offset) };
-        let mut start = self.at_piece(piece, extent, printed, (offset, flaw));
+        let mut start = self.at_piece(piece, extent, [printed, expected], (offset, flaw));
         let before = line_start(printed, offset).checked_sub(1);
         let before = before.and_then(|byte| placings[0].piece_at(self, byte));
         let last_line = before.map_or(0, |(piece, _)| self.printing.pieces[piece].event);
@@ -155,15 +164,21 @@ impl Trace {
         &self,
         piece: usize,
         extent: Range<usize>,
-        printed: &[u8],
+        [printed, expected]: [&[u8]; 2],
         (offset, flaw): (usize, Flaw),
     ) -> Start {
         let event = self.printing.pieces[piece].event;
+        let line = 1 + printed[..offset].iter().filter(|byte| **byte == b'\n').count();
         if flaw == Flaw::Surplus {
-            let summary = format!("the line at byte {offset} of the output should not be there");
+            let summary = format!("line {line} of the output should not be there");
             return Start { event, focus: Focus::Reaching, leads: vec![], summary };
         }
-        let mut summary = format!("byte {offset} of the output is the first that is wrong");
+        let mut summary = match [printed, expected].map(|text| word_at(text, offset)) {
+            [Some(got), Some(wanted)] if got != wanted => {
+                format!("line {line} has {got:?} in place of {wanted:?}")
+            }
+            _ => format!("byte {offset} of the output is the first that is wrong"),
+        };
         let text = &printed[extent.start..extent.end.min(printed.len())];
         let formatter = self.before_copies(event);
         let Some(makers) = self.makers(formatter, text, offset - extent.start, flaw == Flaw::Short)
@@ -175,7 +190,7 @@ impl Trace {
         if let [only] = makers.sources[..]
             && !self.text(only).is_empty()
         {
-            summary += &format!(", and comes from `{}`", self.text(only));
+            summary += &format!(", from `{}`", self.text(only));
         }
         match leads.first() {
             // The other arguments stay in question, since the text may be only a part of the buffer.
@@ -265,8 +280,8 @@ impl Trace {
         }
     }
 
-    /// The result of a call of untraced code has the arguments as its parents.
-    fn result_of(&self, call: EventId) -> Option<EventId> {
+    /// If the call is of untraced code, its result has the arguments as its parents.
+    pub(super) fn result_of(&self, call: EventId) -> Option<EventId> {
         let own = self.events.get(call);
         let is_result = |id: &EventId| {
             let event = self.events.get(*id);

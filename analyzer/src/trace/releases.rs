@@ -7,8 +7,6 @@ use super::unwritten::Target;
 
 /// Through so many wrappers a call still counts as a release.
 const MAX_WRAPPERS: u32 = 3;
-/// A wrapper takes the pointer among its first arguments.
-const MAX_PLACE: u32 = 3;
 
 impl Code {
     /// The points that pass the variable to `free`, or to a function that passes it on to that.
@@ -31,11 +29,6 @@ impl Code {
                 releases.collect()
             }
         }
-    }
-
-    /// Whether a function releases one of its parameters.
-    pub(super) fn is_release_wrapper(&self, function: FunctionId) -> bool {
-        (0..MAX_PLACE).any(|place| self.releases_parameter(function, place, MAX_WRAPPERS))
     }
 
     fn releases_from(

@@ -79,7 +79,7 @@ fn wrong_output_is_traced_from_its_first_wrong_byte() {
         project.json("why --inputs inputs --expect expected -- ./mean @@")
     };
     let answer = ask("sum 6\n4\n");
-    assert_eq!(answer["summary"], "byte 6 of the output is the first that is wrong");
+    assert_eq!(answer["summary"], r#"line 2 has "3" in place of "4""#);
     assert!(has_step(&answer, "// mean digit") && !has_step(&answer, "// sum line"), "{answer:#}");
     let answer = ask("sum 7\n3\n");
     assert!(has_step(&answer, "// sum line") && !has_step(&answer, "// mean digit"), "{answer:#}");

@@ -74,9 +74,28 @@ fn a_script_is_asked_once_for_an_input_and_again_if_it_disagrees() {
     fs::set_permissions(script, fs::Permissions::from_mode(0o755)).unwrap();
     project.write("log/asked", "");
     project.run("run --allow-write log --inputs in --good ./good -- ./new @@");
-    project.write("log/asked", "");
+    let times_asked = |input: &str| {
+        let asked = text(&fs::read(project.path("log/asked")).unwrap());
+        let own = asked.lines().find(|line| line.ends_with(input)).unwrap();
+        asked.lines().filter(|line| *line == own).count()
+    };
+    assert_eq!(["usual", "wrong"].map(times_asked), [1, 2]);
+    // Every experiment on it is judged, and on a busy machine a late answer is asked for again.
     succeed(&mut project.culprit("confirm -j1 --allow-write log"));
-    let asked = text(&fs::read(project.path("log/asked")).unwrap());
-    let times = asked.lines().map(|input| asked.lines().filter(|it| *it == input).count());
-    assert_eq!(times.max(), Some(2), "{asked}");
+    assert!((3..13).contains(&times_asked("wrong")));
+}
+
+#[test]
+fn an_instrumented_good_build_shows_where_the_runs_part_though_its_lines_have_moved() {
+    let project = Project::new();
+    let old = "#include <stdio.h>\nint main(int argc, char **argv) {\n    int a = argc + 1;\n    \
+               int b = a * 2;\n    int c = b + argc;\n    int d = c * c;\n    printf(\"%d\\n\", d);\n}\n";
+    let new = format!("\n\n{}", old.replace("argc + 1;", "argc + 2; // fault"));
+    project.write("prog.c", old);
+    project.run("cc prog.c -o old");
+    project.write("prog.c", &new);
+    project.run("cc prog.c -o new");
+    let answer = project.json("why --good ./old -- ./new");
+    assert_eq!(answer["run"]["compared_with_good"], true);
+    assert_eq!(answer["lines"][0]["line"], line_of(&new, "// fault"), "{answer:#}");
 }

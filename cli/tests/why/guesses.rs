@@ -30,3 +30,17 @@ fn a_non_zero_status_is_taken_for_the_failure_only_if_nothing_says_otherwise() {
     let errors = project.refused("diagnose --fail-on crash --inputs error -- ./p", 1);
     assert!(errors.contains("does not fail"), "{errors}");
 }
+
+#[test]
+fn the_neighbours_of_a_hang_get_a_time_limit_from_the_runs_that_end() {
+    let project = Project::new();
+    let source = "#include <stdio.h>\n#include <unistd.h>\n\
+                  int main(void) { if (getchar() == 'h' && getchar() == 'x') pause(); }";
+    project.write("p.c", source);
+    project.run("cc p.c -o p");
+    project.write("hang", "hx");
+    let report =
+        project.json("diagnose --fail-on timeout --timeout 4s --runs 24 --inputs hang -- ./p");
+    assert!(report["warnings"].to_string().contains("count as hanging after"), "{report:#}");
+    assert!(report["runs"]["passing"].as_u64() > Some(0), "{report:#}");
+}

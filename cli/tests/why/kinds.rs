@@ -60,7 +60,7 @@ fn a_hang_starts_at_its_loop_and_names_the_write_that_should_move_it() {
         ("wait", "it waits in `read(...)`"),
     ] {
         let mode = if marker == "wait" { "read" } else { marker };
-        let answer = project.json(&format!("why --max-events 65536 --timeout 300ms -- ./p {mode}"));
+        let answer = project.json(&format!("why --timeout 300ms -- ./p {mode}"));
         assert_starts(&answer, HANGS, marker, words);
     }
 }
@@ -92,7 +92,7 @@ static void leave(int early) {
 }
 static void container(void) {
     destroy(make());
-    free(make()); // freed.
+    put(make()); // freed.
 }
 int main(int argc, char **argv) {
     if (argv[1][0] == 'o') overwrite();
@@ -155,14 +155,14 @@ fn wrong_output_starts_at_what_made_the_byte_or_kept_it_from_being_printed() {
     project.write("case", "");
     let right = "7 by 2 cm, 0.33\noutside\nitem 0\nitem 2\n2:7\n";
     for (printed, wanted, marker, words, cleared) in [
-        ("by 2", "by 3", "sizes", "comes from `height`", "width"),
-        ("7 by", "70 by", "sizes", "comes from `width`", "height"),
-        ("cm", "ch", "sizes", "comes from `unit[1]`", "first letter"),
-        ("0.33", "0.25", "sizes", "comes from `ratio`", "width"),
+        ("by 2", "by 3", "sizes", r#"line 1 has "2" in place of "3", from `height`"#, "width"),
+        ("7 by", "70 by", "sizes", "from `width`", "height"),
+        ("cm", "ch", "sizes", "from `unit[1]`", "first letter"),
+        ("0.33", "0.25", "sizes", "from `ratio`", "width"),
         ("outside", "inside", "stranger", "code that is not traced printed it", "width"),
         ("item 2", "item 1\nitem 2", "filter", "which skips `printf(...)` at {item}", "width"),
         ("item 0\n", "", "item", "should not be there", "width"),
-        ("2:7", "2:8", "buffer", "comes from `width`", "ratio"),
+        ("2:7", "2:8", "buffer", "from `width`", "ratio"),
     ] {
         project.write("expected/case", right.replace(printed, wanted));
         let answer = project.json("why --inputs case --expect expected -- ./p");

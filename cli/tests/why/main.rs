@@ -7,6 +7,7 @@ mod good_build;
 mod guesses;
 mod kinds;
 mod red_tests;
+mod since;
 #[path = "../support/mod.rs"]
 mod support;
 

@@ -6,21 +6,34 @@ use std::os::unix::fs::FileExt;
 use std::path::Path;
 
 use culprit_format::trace::log::Header;
+use culprit_store::Record;
 
 use crate::Result;
 use crate::error::Doing;
 
-/// Unless the user asks for another size of log. They take about a second to answer from.
-pub const USUAL_EVENTS: u64 = 1 << 22;
+/// A loop appends millions of records between two looks, which must not overwrite the way into it.
+pub const RING_EVENTS: u64 = 1 << 25;
+/// Unless the user asks for more. They take a few seconds to answer from.
+pub const USUAL_EVENTS: u64 = 1 << 24;
+const LEAST_EVENTS: u64 = 1 << 17;
+/// A tick is under ten events, so that most of the trace is the loop.
+const EVENTS_PER_TICK: u64 = 32;
 
-/// Tells whether the log has `events`, or is half full. The rest takes what comes before the run
-/// is stopped, so that the way into the loop is not overwritten.
+/// How many events show the loop and the way into it, by the times at which a hang last did each
+/// thing. What it gave up in its first half came before the loop.
+pub fn events_needed(hang: &Record) -> u64 {
+    let lasts = || hang.units.iter().flat_map(|unit| &unit.times).map(|times| times.last);
+    let end = lasts().max().unwrap_or(0);
+    let entry = lasts().filter(|last| *last < end / 2).max().unwrap_or(0);
+    entry.saturating_mul(EVENTS_PER_TICK).max(LEAST_EVENTS)
+}
+
+/// Tells whether the log has `events`.
 pub fn has_enough(log: &Path, events: u64) -> Result<impl Fn() -> bool + Send + Sync + use<>> {
     let file = File::open(log).on_file("open", log)?;
-    let field = move |offset: usize| {
+    Ok(move || {
         let mut bytes = [0; 8];
-        file.read_exact_at(&mut bytes, offset as u64).map_or(0, |()| u64::from_ne_bytes(bytes))
-    };
-    let enough = events.min(field(offset_of!(Header, capacity)) / 2);
-    Ok(move || field(offset_of!(Header, appended)) >= enough)
+        let read = file.read_exact_at(&mut bytes, offset_of!(Header, appended) as u64);
+        read.is_ok() && u64::from_ne_bytes(bytes) >= events
+    })
 }

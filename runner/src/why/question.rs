@@ -5,7 +5,7 @@ use culprit_store::{Ending, Judgement, Modules};
 
 use super::error::Unanswered;
 use super::tracer::Subject;
-use crate::execute::{Execution, Executor, GoodBuild, Setup, expected_file};
+use crate::execute::{Execution, GoodBuild, Setup, expected_file};
 use crate::user_file::read_file;
 
 /// The question for any kind of failure. `plain` is the subject's untraced run, and `traced` its
@@ -64,8 +64,5 @@ fn right_output(
     if GoodBuild::of(invocation).is_none() {
         return Ok(None);
     }
-    let mut setup = setup.clone();
-    setup.options.scratch = subject.is_made_up;
-    Executor::with_setup(invocation, Modules::new(), &setup)?
-        .good_output(&case.job(), &traced.stdout)
+    subject.executor(setup, Modules::new())?.good_output(&case.job(), &traced.stdout)
 }

@@ -12,7 +12,7 @@ use culprit_format::trace::log::{Header, MAGIC, Record};
 use culprit_format::trace::{LOG_VARIABLE, VERSION};
 use culprit_store::{Ending, Invocation, Modules};
 
-use super::endless::{USUAL_EVENTS, has_enough};
+use super::endless::{RING_EVENTS, USUAL_EVENTS, events_needed, has_enough};
 use super::error::Unanswered;
 use crate::case::NamedCase;
 use crate::error::Doing;
@@ -38,7 +38,7 @@ pub struct Subject {
 }
 
 impl Subject {
-    fn executor(&self, setup: &Setup, modules: Modules) -> crate::Result<Executor> {
+    pub(super) fn executor(&self, setup: &Setup, modules: Modules) -> crate::Result<Executor> {
         let mut setup = setup.clone();
         let options = &mut setup.options;
         (options.fork_server, options.keep_output, options.scratch) =
@@ -57,6 +57,12 @@ impl Subject {
         setup: &Setup,
         most_events: u64,
     ) -> Result<(Trace, Execution), Unanswered> {
+        let is_hang = plain.record.run.ending == Ending::Timeout;
+        let affordable = if most_events == DEFAULT_EVENTS { USUAL_EVENTS } else { most_events };
+        let most_events = if is_hang { affordable } else { most_events };
+        // Of a hang that begins later, only the last events are kept.
+        let first = is_hang.then(|| events_needed(&plain.record)).filter(|it| *it <= affordable);
+        let most_events = first.map_or(most_events, |first| RING_EVENTS.max(4 * first));
         let mut setup = setup.clone();
         let log_bytes = Header::tables_offset(most_events) + TABLE_BYTES;
         setup.options.limits.file_size += log_bytes;
@@ -70,9 +76,10 @@ impl Subject {
         executor.set_variable(LOG_VARIABLE, &log);
 
         let timeout = self.invocation.timeout;
-        let timeout = if plain.record.run.ending == Ending::Timeout {
-            let events = if most_events == DEFAULT_EVENTS { USUAL_EVENTS } else { most_events };
-            executor.time_out_when(has_enough(&log, events)?);
+        if let Some(first) = first {
+            executor.time_out_when(has_enough(&log, first)?);
+        }
+        let timeout = if is_hang {
             timeout.max(SHORTEST_HANG)
         } else {
             timeout.max(plain.elapsed * SLOWDOWN * 2) + plain.elapsed * SLOWDOWN
@@ -83,7 +90,7 @@ impl Subject {
         let input = self.case.input.as_deref();
         let setting =
             input.map_or_else(Setting::default, |it| Setting::with_input(it, is_standard));
-        let setting = setting.following_pointers(plain.record.run.leaked());
+        let setting = setting.following_pointers(plain.record.run.leaked()).ending_after(first);
         let (mut trace, units) = (Trace::read(&log, setting)?, modules.units());
         let (units, are_tests) =
             (units.values().map(|unit| &**unit), self.invocation.ctest.is_some());

@@ -86,9 +86,10 @@ pub fn replay(log: &Log, setting: Setting) -> Result<(Code, Findings)> {
         recent_unit: (0, Loaded { address: 0, points: 0..0 }),
         findings: Findings::default(),
     };
+    let last = setting.most_records.map_or(u64::MAX, |most| log.lost() + most);
     log.each_record(|number, record| {
         replay.record(number, record);
-        replay.findings.events.next() < MAX_EVENTS
+        replay.findings.events.next() < MAX_EVENTS && number < last
     })?;
     match replay.findings.events.next() {
         1 => Err(Error::Empty),

@@ -20,6 +20,7 @@ pub struct Setting {
     pub(super) input_fingerprint: Option<u64>,
     pub(super) input_is_standard: bool,
     pub(super) follows_pointers: bool,
+    pub(super) most_records: Option<u64>,
 }
 
 impl Setting {
@@ -33,6 +34,11 @@ impl Setting {
             input_is_standard: is_standard,
             ..Self::default()
         }
+    }
+
+    /// Leaves out the records after so many, as if the run had been stopped there.
+    pub fn ending_after(self, most_records: Option<u64>) -> Self {
+        Self { most_records, ..self }
     }
 
     /// Whether to find out where each block's last pointer is lost, which slows the replay.
