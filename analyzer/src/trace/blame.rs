@@ -25,7 +25,7 @@ const LEAST: f32 = 1e-12;
 pub fn blame(trace: &Trace, start: &Start, unshared: &FixedBitSet) -> Vec<f32> {
     let leads = || start.leads.iter().map(|(lead, _)| *lead).chain([start.event]);
     let mut blame = vec![0.0; leads().max().unwrap_or(0) as usize + 1];
-    leads().for_each(|lead| blame[lead as usize] += 1.0 / (start.leads.len() + 1) as f32);
+    start.shares().into_iter().for_each(|(event, share)| blame[event as usize] += share);
     let mut claims: Vec<(EventId, f32)> = Vec::new();
     for id in (1..blame.len() as EventId).rev() {
         let own = blame[id as usize];

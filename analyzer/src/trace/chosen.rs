@@ -43,6 +43,11 @@ impl<'a> Provenance<'a> {
         *self.passings(holder).last().unwrap_or(&holder)
     }
 
+    /// Whether an event comes after the start-up.
+    pub fn is_own(&self, event: EventId) -> bool {
+        event >= self.start_up
+    }
+
     /// Whether the bytes are older than the run's input, or than the program.
     pub fn is_constant(&self, holder: EventId) -> bool {
         let maker = self.maker(holder);
@@ -83,6 +88,7 @@ impl<'a> Provenance<'a> {
                 Action::Allocate { .. } | Action::Reallocate | Action::Write => false,
                 Action::Output | Action::Keep | Action::Pass | Action::Receive { .. } => true,
                 Action::Result { .. } | Action::Merge { .. } => true,
+                Action::Call { .. } => self.trace.events.get(event).nature() == Nature::Variadic,
                 _ => point.is_copy || point.style == Style::Pointer,
             };
             let mut values = self.trace.events.parents(event).filter(|it| it.1 == Link::Value);

@@ -2,7 +2,7 @@
 
 use std::collections::VecDeque;
 
-use culprit_format::trace::table::Action;
+use culprit_format::trace::table::{Action, Style};
 use rustc_hash::FxHashSet;
 
 use super::circling::Circling;
@@ -76,10 +76,13 @@ impl Trace {
         let summary = match &variable {
             None => format!("the loop does not end: {outcome} in every turn"),
             Some(variable) => {
-                leads.push(match variable.course {
-                    Course::Skipped { branch, .. } => (branch, Via::Skipped),
-                    _ => (variable.write, Via::Value),
-                });
+                match variable.course {
+                    Course::Skipped { branch, .. } => leads.push((branch, Via::Skipped)),
+                    Course::Untouched | Course::Unreached(_) => {
+                        leads.extend(self.last_branch(&circling).map(|it| (it, Via::Skipped)))
+                    }
+                    _ => leads.push((variable.write, Via::Value)),
+                }
                 let verb = match variable.course {
                     Course::Changes => "has not ended",
                     _ => "makes no progress",
@@ -89,6 +92,13 @@ impl Trace {
         };
         leads.retain(|(lead, _)| ![0, exit].contains(lead));
         Start { event: exit, focus: Focus::Value, leads, summary }
+    }
+
+    /// The turn's last branch in the source, near which a statement that it lacks would be.
+    fn last_branch(&self, circling: &Circling) -> Option<EventId> {
+        let lasts = circling.turning.values().map(|turns| turns.last);
+        let branches = lasts.filter(|event| matches!(self.action(*event), Action::Branch));
+        branches.max_by_key(|event| (self.code.lines[self.line(*event) as usize].number, *event))
     }
 
     fn is_waiting(&self) -> bool {
@@ -214,6 +224,8 @@ impl Trace {
                 skipped.extend(writes.map(|(target, write)| (*target, id, *write)));
             }
         }
+        // A switch skips most of its arms as a matter of course.
+        skipped.sort_by_key(|(_, branch, _)| self.point_of(*branch).listed.style != Style::Truth);
         skipped
     }
 

@@ -14,6 +14,7 @@ use super::wording::quoted;
 
 /// How many of the variables that held the pointer are searched for a release.
 const MOST_HOLDERS: usize = 16;
+const RECENT_EVENTS: usize = 1 << 20;
 
 impl Trace {
     /// `lines` are those of the allocation's stack, innermost first.
@@ -38,6 +39,10 @@ impl Trace {
         let event = if freeing { self.outside_releasers(loss.event) } else { loss.event };
         let loss = Loss { event, ..loss };
         let mut leads = vec![(request, Via::Address), (loss.holder, Via::Value)];
+        if freeing && let Some(look) = self.last_look(birth, loss) {
+            leads[1] = (loss.holder, Via::Address);
+            leads.insert(0, (look, Via::Condition));
+        }
         let mut summary = format!(
             "the block from `{}` at {} is never released: its last pointer, {}",
             self.text(request),
@@ -45,6 +50,9 @@ impl Trace {
             self.lapse(loss)
         );
         let sites = self.release_sites(birth, loss.event);
+        // The function that allocates a block releases it only on an error.
+        let is_in_allocator =
+            |site: &PointId| self.code.point(*site).function == self.point_of(request).function;
         if let Some((branch, site)) = self.turning_away(birth, loss.event, &sites) {
             leads.insert(0, (branch, Via::Condition));
             summary += &format!(
@@ -56,7 +64,7 @@ impl Trace {
         } else if let Some(release) = self.release_of_sibling(birth) {
             summary +=
                 &format!(". Another such block is released at {}", self.place_of_event(release));
-        } else if let Some(site) = sites.first() {
+        } else if let Some(site) = sites.iter().min_by_key(|it| is_in_allocator(it)) {
             summary +=
                 &format!(". The code releases such a block at {}", self.place_of_point(*site));
         }
@@ -78,6 +86,27 @@ impl Trace {
         }
         let leads = block.holder.map(|holder| (holder, Via::Value)).into_iter().collect();
         Start { event, focus: Focus::Reaching, leads, summary }
+    }
+
+    /// Whether an event loads a field of the object at an address.
+    fn reads_from(&self, event: EventId, object: u64) -> bool {
+        let base = self.events.parent(event, Link::Address);
+        matches!(self.action(event), Action::Load(_))
+            && base.is_some_and(|base| self.events.get(base).value == object)
+    }
+
+    /// The last look at the pointer, or at a field beside it, before the block that held it was freed.
+    /// That is where the other parts of that block are released.
+    fn last_look(&self, birth: EventId, loss: Loss) -> Option<EventId> {
+        let address = self.events.get(birth).value;
+        let object = self.events.parent(loss.holder, Link::Address);
+        let object = object.map(|base| self.events.get(base).value);
+        let looks = || (loss.holder..loss.event).rev().take(RECENT_EVENTS);
+        let is_own = |id: &EventId| {
+            matches!(self.action(*id), Action::Load(_)) && self.events.get(*id).value == address
+        };
+        let beside = looks().find(|id| object.is_some_and(|object| self.reads_from(*id, object)));
+        looks().find(is_own).max(beside)
     }
 
     fn stack(&self, event: EventId) -> impl Iterator<Item = EventId> {
@@ -110,7 +139,7 @@ impl Trace {
             let point = self.point_of(id);
             let holder = match point.listed.action {
                 Action::Assign { local } => Target::Local(point.function, local),
-                Action::Store(_) => Target::Place(point.name),
+                Action::Store(_) | Action::Load(_) => Target::Place(point.name),
                 _ => continue,
             };
             if holders.len() < MOST_HOLDERS && !holders.contains(&holder) {
@@ -185,13 +214,9 @@ impl Trace {
 
     /// The call of the outermost wrapper that was given a block to release, and did not look into it.
     fn outside_releasers(&self, release: EventId) -> EventId {
-        let is_unopened = |parameter: &EventId| {
-            !(*parameter..release).any(|id| {
-                matches!(self.action(id), Action::Load(_))
-                    && self.events.parent(id, Link::Address) == Some(*parameter)
-            })
-        };
         let address = self.events.get(release).value;
+        let is_unopened =
+            |parameter: &EventId| !(*parameter..release).any(|id| self.reads_from(id, address));
         let parameters =
             self.passers(release).take_while(|it| self.events.get(*it).value == address);
         parameters.take_while(is_unopened).last().map_or(release, |it| self.events.get(it).call)

@@ -12,6 +12,7 @@ mod circling;
 mod code;
 mod contrast;
 mod counterparts;
+mod deciders;
 mod error;
 mod events;
 mod explain;

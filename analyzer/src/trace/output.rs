@@ -5,6 +5,7 @@ use std::ops::Range;
 use culprit_format::trace::table::Action;
 
 use super::chosen::Provenance;
+use super::deciders::Misprint;
 use super::events::{EventId, Link};
 use super::explanation::Via;
 use super::history::Trace;
@@ -16,8 +17,6 @@ use super::wording::{self, quoted};
 const LINES_AHEAD: usize = 100;
 const LONGEST_WORD: usize = 24;
 const MOST_LEADS: usize = 3;
-/// How many of the statements that picked a text are leads.
-const MOST_CHOOSERS: usize = 2;
 /// A message has at least so many bytes, and is sought among so many pieces of a wrong line.
 const MESSAGE_BYTES: u64 = 8;
 const MOST_PIECES: usize = 64;
@@ -110,17 +109,11 @@ impl Trace {
         let before = before.and_then(|byte| placings[0].piece_at(self, byte));
         let last_line = before.map_or(0, |(piece, _)| self.printing.pieces[piece].event);
         let provenance = Provenance::new(self, start.event, last_line);
-        if flaw != Flaw::Surplus {
-            self.lead_to_choice(&mut start, &provenance);
-        }
-        let stretch = wrong_stretch(printed, expected, offset);
-        if let Some(message) = self.message_in(&placings[0], stretch) {
-            let chooser = provenance.choosers(message).first().copied();
-            let source = chooser.unwrap_or_else(|| provenance.maker(message));
-            if source != start.event && start.leads.iter().all(|(lead, _)| *lead != source) {
-                start.leads.push((source, Via::Condition));
-            }
-        }
+        let misprint = Misprint {
+            is_numeral: printed.get(byte).is_some_and(u8::is_ascii_digit),
+            message: self.message_in(&placings[0], wrong_stretch(printed, expected, offset)),
+        };
+        self.lead_to_deciders(&mut start, &provenance, &misprint);
         if holders.next().is_none_or(|(other, _)| other != piece) {
             start.summary +=
                 ". Code that is not instrumented printed too, so it may be another statement's";
@@ -128,24 +121,7 @@ impl Trace {
         start
     }
 
-    /// Adds the statements that picked the wrong text, if it was not made for the occasion.
-    fn lead_to_choice(&self, start: &mut Start, provenance: &Provenance) {
-        let holder = match start.focus {
-            Focus::Value => start.event,
-            Focus::Operand(writer) if matches!(self.action(start.event), Action::Read) => writer,
-            _ => return,
-        };
-        let choosers = provenance.choosers(holder);
-        let choosers = choosers.into_iter().filter(|it| *it != start.event).take(MOST_CHOOSERS);
-        start.leads.extend(choosers.map(|it| (it, Via::Condition)));
-        let has_address = self.events.parent(holder, Link::Address).is_some();
-        if holder == start.event && has_address && provenance.is_constant(holder) {
-            start.focus = Focus::Address;
-        }
-    }
-
-    /// The event that holds the longest text in a wrong stretch. After a label such as "error: ", it
-    /// is the message that leads to where the error was raised.
+    /// The event that holds the longest text in a wrong stretch.
     fn message_in(&self, placing: &Placing, stretch: Range<usize>) -> Option<EventId> {
         let at = |byte: usize| placing.piece_at(self, byte).filter(|_| byte < stretch.end);
         let pieces = std::iter::successors(at(stretch.start), |(_, extent)| at(extent.end));
@@ -189,6 +165,7 @@ impl Trace {
             makers.sources.iter().map(|it| (*it, Via::Value)).take(MOST_LEADS).collect();
         if let [only] = makers.sources[..]
             && !self.text(only).is_empty()
+            && !self.text(only).ends_with("printf(...)")
         {
             summary += &format!(", from `{}`", self.text(only));
         }

@@ -4,15 +4,36 @@ use super::events::{EventId, Nature};
 use super::explanation::Via;
 use super::history::Trace;
 
+/// The claim to blame of an event that only relays, beside that of one that decided.
+const RELAYING: f32 = 0.3;
+
 /// Where a chain starts.
 pub struct Start {
     pub event: EventId,
     /// Which of its parents are in question.
     pub focus: Focus,
-    /// Other events that the failure is about, such as the release of the block that it used.
+    /// Other events that the failure is about, such as the release of the block that it used. One
+    /// by [`Via::Failure`] decided what the start only shows, and so takes its place.
     pub leads: Vec<(EventId, Via)>,
     /// What went wrong there, as a clause.
     pub summary: String,
+}
+
+impl Start {
+    /// Whether it only shows what was decided far away.
+    pub fn is_relayed(&self) -> bool {
+        self.leads.iter().any(|(_, via)| *via == Via::Failure)
+    }
+
+    /// It and its leads, each with its share of the blame.
+    pub fn shares(&self) -> Vec<(EventId, f32)> {
+        let claim =
+            |via: Via| if self.is_relayed() && via != Via::Failure { RELAYING } else { 1.0 };
+        let leads = self.leads.iter().copied().chain([(self.event, Via::Value)]);
+        let claims: Vec<_> = leads.map(|(event, via)| (event, claim(via))).collect();
+        let total: f32 = claims.iter().map(|(_, claim)| claim).sum();
+        claims.into_iter().map(|(event, claim)| (event, claim / total)).collect()
+    }
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]

@@ -33,6 +33,8 @@ pub enum Edge {
     /// Its other side would have written the value.
     Skipped,
     Freed,
+    /// It made or picked what was passed on, through many layers.
+    Decided,
 }
 
 /// The shortest paths from a start to all that it depends on.
@@ -73,7 +75,7 @@ struct Sweep<'a> {
 impl Edge {
     pub fn via(self) -> Via {
         match self {
-            Self::Value => Via::Value,
+            Self::Value | Self::Decided => Via::Value,
             Self::Address | Self::Extent => Via::Address,
             Self::Branch | Self::Call | Self::Test => Via::Condition,
             Self::Skipped => Via::Skipped,
@@ -96,7 +98,7 @@ impl Slice {
     /// The next event on the way to the start, and how this one bears on it.
     pub fn child(&self, event: EventId) -> Option<(EventId, Edge)> {
         use Edge::*;
-        let edge = [Value, Address, Extent, Branch, Call, Test, Skipped, Freed];
+        let edge = [Value, Address, Extent, Branch, Call, Test, Skipped, Freed, Decided];
         let child = Some(self.children[event as usize]).filter(|child| *child != 0)?;
         Some((child, edge[usize::from(self.edges[event as usize])]))
     }
@@ -134,11 +136,13 @@ pub fn sweep(trace: &Trace, start: &Start, contrast: Option<&Contrast>) -> Slice
         blamed: FxHashSet::default(),
         tested: FxHashSet::default(),
     };
-    sweep.slice.offer(start.event, 0.0, 0, Edge::Value);
+    let relaying = if start.is_relayed() { weights::RELAYING } else { 0.0 };
+    sweep.slice.offer(start.event, relaying, 0, Edge::Value);
     for (lead, via) in &start.leads {
         let (edge, distance) = match via {
             Via::Freed => (Edge::Freed, weights::FREED),
-            Via::Value => (Edge::Value, 0.0),
+            Via::Failure => (Edge::Decided, 0.0),
+            Via::Value => (Edge::Value, relaying),
             Via::Skipped => (Edge::Skipped, 0.0),
             Via::Address => (Edge::Extent, weights::BLOCK),
             _ => (Edge::Call, 0.0),
@@ -195,10 +199,14 @@ impl Sweep<'_> {
                 self.watch(id, parent, link, distance);
             }
         }
-        let branch = if focus == Some(Focus::Reaching) { 0.0 } else { weights::BRANCH };
+        let branch = match focus {
+            Some(Focus::Reaching) => 0.0,
+            _ if self.slice.edges[id as usize] == Edge::Decided as u8 => weights::DECIDING,
+            _ => weights::BRANCH,
+        };
         self.step(id, event.branch, distance, branch, Edge::Branch);
         let is_on_stack = focus.is_some()
-            || [Edge::Call, Edge::Freed]
+            || [Edge::Call, Edge::Freed, Edge::Decided]
                 .map(|it| it as u8)
                 .contains(&self.slice.edges[id as usize]);
         let call = if is_on_stack { weights::CALLER } else { weights::CALL };

@@ -12,6 +12,10 @@ pub const EXTENT: f32 = 2.0;
 /// In place of those two, for the access that failed and the block that it overran.
 pub const FAULTING: f32 = 0.7;
 pub const BRANCH: f32 = 2.5;
+/// In place of that, from a statement that decided the output; and the distance of one that only
+/// prints what was decided far away.
+pub const DECIDING: f32 = 0.7;
+pub const RELAYING: f32 = 3.5;
 pub const CALL: f32 = 2.5;
 /// In place of that, up the stack of a failure, a release or a call.
 pub const CALLER: f32 = 1.2;
