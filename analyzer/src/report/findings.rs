@@ -62,6 +62,8 @@ pub struct Specimens {
 pub struct Specimen {
     pub name: String,
     pub is_made_up: bool,
+    /// Whether it is one of a test program's tests, or of CTest's.
+    pub is_test: bool,
     /// A file that holds its input.
     pub path: Option<PathBuf>,
     pub length: Option<u64>,

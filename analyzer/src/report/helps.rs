@@ -12,7 +12,8 @@ const ENOUGH_PASSING: usize = 20;
 pub fn wanted(example: &Run, ranked: &RankedBug, cases: &Cases, snapshot: &Snapshot) -> Vec<Help> {
     let replay = example.replay.as_ref();
     let invocation = replay.and_then(|replay| snapshot.invocation(replay.invocation));
-    let has_input = replay.is_some_and(|it| it.case.input.is_some() || !it.case.args.is_empty());
+    let has_input = replay.is_some_and(|it| it.case.input.is_some() || !it.case.args.is_empty())
+        && !example.is_test();
     let is_unvaried =
         has_input && !cases.has_made_up() && invocation.is_some_and(|it| it.ctest.is_none());
     let has_fixed_answer = invocation.is_some_and(|it| it.expect.is_some());

@@ -38,6 +38,9 @@ impl<'a> Collector<'a> {
     /// Of the passing cases that look most like a failing one, that which also runs most like it. One
     /// that is refused at its first byte may look as near, and tells nothing.
     pub fn nearest_passing(&self, failure: &Record, shown: &Specimen) -> Result<Option<Specimen>> {
+        if shown.is_test {
+            return self.nearest_test(failure);
+        }
         let Some((replay, ours)) = failure.run.replay.as_ref().zip(varied_part(shown)) else {
             return Ok(None);
         };
@@ -69,6 +72,20 @@ impl<'a> Collector<'a> {
         Ok(nearest.map(|case| self.saved(&case.run)))
     }
 
+    /// A test has no input to look like another's, so only what it ran counts.
+    fn nearest_test(&self, failure: &Record) -> Result<Option<Specimen>> {
+        let invocation = |run: &Run| run.replay.as_ref().map(|replay| replay.invocation);
+        let passing = self.cases.with(Outcome::Passing);
+        let passing = passing.filter(|it| invocation(&it.run) == invocation(&failure.run));
+        let mut likenesses = Vec::new();
+        self.cases.records(&passing.take(MOST_READ).collect::<Vec<_>>(), |record| {
+            let distance = (outcomes_missed(failure, &record), outcomes_missed(&record, failure));
+            likenesses.push((distance, record.run));
+        })?;
+        let nearest = likenesses.iter().min_by_key(|(distance, run)| (distance, &run.name));
+        Ok(nearest.map(|(_, run)| self.saved(run)))
+    }
+
     fn is_ctest(&self, run: &Run) -> bool {
         let invocation = run.replay.as_ref().and_then(|it| self.snapshot.invocation(it.invocation));
         invocation.is_some_and(|it| it.ctest.is_some())
@@ -89,8 +106,10 @@ impl<'a> Collector<'a> {
     }
 
     fn unsaved(&self, run: &Run) -> Specimen {
-        let case = run.replay.as_ref().filter(|_| !self.is_ctest(run)).map(|replay| &replay.case);
+        let is_test = run.is_test() || self.is_ctest(run);
+        let case = run.replay.as_ref().filter(|_| !is_test).map(|replay| &replay.case);
         Specimen {
+            is_test,
             name: run.name.clone(),
             is_made_up: run.origin == Origin::Explored,
             length: run.input().map(|input| input.length),

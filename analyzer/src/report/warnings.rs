@@ -11,6 +11,8 @@ const FEW_FAILURES: u64 = 5;
 pub fn about(endings: &Endings, ranked_bugs: &[RankedBug]) -> Vec<String> {
     let runs = endings.counts;
     let judged = runs.passing + runs.failing;
+    let are_tests = endings.failures.iter().all(|failure| failure.record.run.is_test());
+    let are_traced_tests = are_tests && ranked_bugs.iter().all(|ranked| !ranked.traced.is_empty());
     let mut warnings = Vec::new();
     if judged + runs.excluded == 0 {
         warnings.push("The store has no runs. Build with `culprit cc`, then run the program, or use `culprit run --inputs DIR -- ./program @@`.".into());
@@ -24,6 +26,8 @@ pub fn about(endings: &Endings, ranked_bugs: &[RankedBug]) -> Vec<String> {
         warnings.push(
             "There are no passing runs to compare the failures with. Add cases that pass.".into(),
         );
+    } else if are_traced_tests {
+        // A suite has the tests that it has, and the chain does not rest on counts.
     } else if judged <= FEW_RUNS {
         warnings.push(format!("Too few runs: with only {judged}, much of what they share is chance. More inputs would settle it; about 1,000 is plenty."));
     } else if runs.failing < FEW_FAILURES {
@@ -39,7 +43,7 @@ pub fn about(endings: &Endings, ranked_bugs: &[RankedBug]) -> Vec<String> {
     {
         warnings.push("No finding: no condition separates the failing runs from the passing ones better than chance would. The failure may be flaky, or lie in code that is not instrumented or that CULPRIT_SAMPLE left out.".into());
     }
-    if runs.excluded > 0 && (runs.failing == 0 || runs.excluded * 10 >= judged) {
+    if runs.excluded > 0 && (runs.failing == 0 || !are_tests && runs.excluded * 10 >= judged) {
         warnings.push(format!("Excluded runs ({}) timed out, were killed or skipped, or never finished. `--fail-on timeout,killed` counts timeouts and kills as failures.", runs.excluded));
     }
     warnings

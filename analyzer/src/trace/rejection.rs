@@ -2,9 +2,10 @@
 //! `throw` of an exception that nothing caught.
 
 use culprit_format::trace::table::Action;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::events::{EventId, Link, Nature};
+use super::explanation::Via;
 use super::history::Trace;
 use super::start::{Focus, Start};
 use crate::program::test_code::Assertion;
@@ -15,6 +16,9 @@ const UNWINDING: [&str; 4] =
     ["__cxa_rethrow", "__clang_call_terminate", "std::terminate", "AssertionHandler::complete"];
 /// How many of the rejected values a summary gives.
 const SHOWN_VALUES: usize = 2;
+/// How the names of the values start that GoogleTest's and Catch2's macros make for themselves.
+const FRAMEWORKS_OWN: [&str; 3] = ["gtest_", "catchAssertionHandler", "operator"];
+const LAST_EFFECTS: usize = 3;
 
 impl Trace {
     /// `line` is where the framework says that an assertion failed.
@@ -23,22 +27,50 @@ impl Trace {
         let branch = self.events.get(event).branch;
         let operands: Vec<_> = self.events.parents(event).map(|(parent, _)| parent).collect();
         let is_bare = operands.is_empty() && branch != 0 && self.line(branch) == self.line(event);
-        if is_bare {
-            let summary = match self.stated(branch) {
-                Some(stated) => format!("the test fails, since {stated}"),
-                None => "an assertion of the test fails".into(),
-            };
-            return Some(Start { event: branch, focus: Focus::Value, leads: vec![], summary });
-        }
-        let mut values: Vec<_> =
-            operands.iter().filter_map(|it| self.rejected_value(*it)).collect();
-        values.dedup();
-        let summary = match values.len() {
-            1..=SHOWN_VALUES => format!("the test fails, since {}", values.join(" and ")),
-            _ => "an assertion of the test fails".into(),
-        };
+        let (event, operands) = if is_bare { (branch, vec![branch]) } else { (event, operands) };
         let focus = if operands.is_empty() { Focus::Reaching } else { Focus::Value };
-        Some(Start { event, focus, leads: vec![], summary })
+        let mut values = Vec::new();
+        for value in operands.iter().filter_map(|it| self.rejected_value(*it)) {
+            values.extend((!values.contains(&value)).then_some(value));
+        }
+        let mut summary = match values.len() {
+            1..=SHOWN_VALUES => format!("the assertion finds that {}", values.join(" and ")),
+            _ => "the assertion fails".into(),
+        };
+        let mut leads = Vec::new();
+        if !self.comes_from_tested_code(event) {
+            leads.extend(self.last_effects(event).into_iter().map(|it| (it, Via::Condition)));
+        }
+        if !leads.is_empty() {
+            summary += "; its values cannot be followed, so the chain goes on from what the tested code did last";
+        }
+        Some(Start { event, focus, leads, summary })
+    }
+
+    fn comes_from_tested_code(&self, start: EventId) -> bool {
+        let (mut pending, mut seen) = (vec![start], FxHashSet::default());
+        while let Some(event) = pending.pop() {
+            if !self.is_in_test(event) {
+                return true;
+            }
+            // A harness may judge by a branch, and pass on only a flag.
+            let branch = Some(self.events.get(event).branch).filter(|it| *it != 0);
+            let parents = self.events.parents(event).map(|(parent, _)| parent).chain(branch);
+            pending.extend(parents.filter(|parent| seen.insert(*parent)));
+        }
+        false
+    }
+
+    /// The latest writes of the tested code and its calls of libraries, each on another line.
+    fn last_effects(&self, before: EventId) -> Vec<EventId> {
+        let mut lines = FxHashSet::default();
+        let is_effect = |id: &EventId| {
+            matches!(self.action(*id), Action::Store(_) | Action::Result { .. })
+                && !self.is_in_test(*id)
+                && self.line(*id) != 0
+                && lines.insert(self.line(*id))
+        };
+        (1..before).rev().filter(is_effect).take(LAST_EFFECTS).collect()
     }
 
     /// The first call that is seen to reject something, or else the last on the framework's `line`.
@@ -70,13 +102,19 @@ impl Trace {
         pending.into_values().min().or(latest)
     }
 
-    /// A temporary has no name, so it is told by what it was given.
+    /// A temporary has no name, so it is told by what it was given. The parts of an object that the
+    /// tested code filled in are not told.
     fn rejected_value(&self, operand: EventId) -> Option<String> {
+        if !self.is_in_test(operand) && matches!(self.action(operand), Action::Store(_)) {
+            return None;
+        }
         let source = |it: &EventId| {
             let is_copy = self.point_of(*it).listed.is_copy;
             self.events.parent(*it, Link::Value).filter(|_| is_copy)
         };
-        std::iter::successors(Some(operand), source).take(2).find_map(|it| self.stated(it))
+        let stated =
+            std::iter::successors(Some(operand), source).take(2).find_map(|it| self.stated(it));
+        stated.filter(|it| !FRAMEWORKS_OWN.iter().any(|name| it[1..].starts_with(name)))
     }
 
     fn stated(&self, event: EventId) -> Option<String> {
@@ -101,8 +139,7 @@ impl Trace {
         }
         let branch = Some(self.events.get(event).branch).filter(|branch| *branch != 0);
         let since = branch.and_then(|it| self.stated(it)).map(|it| format!(", since {it}"));
-        let summary =
-            format!("an exception that is not caught is thrown{}", since.unwrap_or_default());
+        let summary = format!("an uncaught exception is thrown{}", since.unwrap_or_default());
         Some(Start { event, focus: Focus::Reaching, leads: vec![], summary })
     }
 }

@@ -7,6 +7,10 @@ use super::code::{FunctionId, LineId};
 use super::events::{EventId, Nature};
 use super::history::Trace;
 use crate::program::source_version::SourceVersion;
+use crate::program::test_code::shown_name;
+
+/// How the name of a method of `std::string` starts.
+pub const STRING_METHOD: &str = "basic_string::";
 
 pub fn quoted(text: &str, otherwise: &str) -> String {
     if text.is_empty() { otherwise.into() } else { format!("`{text}`") }
@@ -27,7 +31,7 @@ impl Trace {
             file: self.code.files[line.file as usize].file.clone(),
             line: line.number,
             column: 0,
-            function: self.code.function_name(function).into(),
+            function: shown_name(self.code.function_name(function)).into(),
         }
     }
 
@@ -121,6 +125,9 @@ impl Trace {
             (Nature::Unassigned, _) => format!("{text} is declared, and not set before it is read"),
             (Nature::InputByte, _) => format!("{name} is read"),
             (Nature::Variadic, _) => format!("{name} is passed"),
+            (Nature::Exposed, _) if name.starts_with(STRING_METHOD) => {
+                "the string is written".into()
+            }
             (Nature::Exposed, _) => format!(
                 "{} is given its address, so it may have been written outside instrumented code",
                 quoted(&name, "a function")

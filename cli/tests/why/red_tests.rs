@@ -176,6 +176,79 @@ fn catch2s_failed_check_and_escaped_exception_are_traced() {
 }
 
 #[test]
+fn what_googletest_is_given_by_reference_is_followed() {
+    let project = project();
+    project.run("c++ test_googletest.cpp -lgtest -lgtest_main -o tests");
+    project.run("run -- ./tests");
+    let expected =
+        ["Text.Local failing", "Text.String failing", "Text.Usual passing", "Text.Vector failing"];
+    assert_eq!(outcomes(&project), expected);
+    for (test, fault, function) in
+        [("Local", 14, "first_word"), ("String", 24, "shout"), ("Vector", 33, "commas")]
+    {
+        let why = project.json(&format!("why Text.{test}"));
+        assert!(places(&why["lines"]).contains(&("text.h", fault)), "{why}");
+        let lines = why["lines"].as_array().unwrap();
+        assert!(lines.iter().all(|it| text(&it["function"]).ends_with(function)), "{why}");
+        assert_eq!(text(&why["summary"]).contains("cannot be followed"), test == "Vector");
+    }
+}
+
+#[test]
+fn the_evaluation_on_the_chain_is_the_one_that_is_forced() {
+    let project = project();
+    project.write(
+        "table.c",
+        "int squares[20];\n\
+         void fill(int count) {\n\
+             for (int n = 0; n < count; n++) {\n\
+                 int square = n * n + (n == 9);\n\
+                 squares[n] = square;\n\
+             }\n\
+         }\n",
+    );
+    project.write(
+        "test_table.c",
+        "#include <assert.h>\nextern int squares[];\nvoid fill(int);\n\
+         static void test_few(void) { fill(3); assert(squares[2] == 4); }\n\
+         static void test_many(void) {\n\
+             fill(20);\n\
+             for (int n = 0; n < 20; n++)\n\
+                 assert(squares[n] == n * n);\n\
+         }\n\
+         int main(void) { test_few(); test_many(); }\n",
+    );
+    project.run("cc table.c test_table.c -o tests");
+    let report = project.run("diagnose -- ./tests");
+    let report = report.split_whitespace().collect::<Vec<_>>().join(" ");
+    assert!(report.contains("taking 1 from") && report.contains("visit"), "{report}");
+}
+
+#[test]
+fn a_home_made_harness_is_no_suspect() {
+    let project = project();
+    project
+        .write("check.c", "int test_failed;\nvoid check(int ok) { if (!ok) test_failed = 1; }\n");
+    project.write(
+        "t.c",
+        "#include <stdlib.h>\n#define TEST_OF(...)\n#include \"queue_tests.h\"\n\
+         extern int test_failed;\nvoid check(int);\n\
+         int main(int argc, char **argv) {\n\
+             check(take_turns(atoi(argv[1])) == 10 * atoi(argv[1]));\n\
+             return test_failed;\n\
+         }\n",
+    );
+    project.run("cc t.c check.c queue.c -o tests");
+    let tests = [1, 3, 5].map(|turns| format!("add_test(turns_{turns} ./tests {turns})\n"));
+    project.write("CTestTestfile.cmake", tests.concat());
+    project.run("run --ctest .");
+    let report = project.json("rank --top 0");
+    let predicates = places(&report["predicates"]);
+    assert!(predicates.iter().all(|(file, _)| *file == "queue.c"), "{predicates:?}");
+    assert_leads(&project.json("why"), QUEUE_FAULT);
+}
+
+#[test]
 fn an_uncaught_exception_is_traced_from_its_throw() {
     let project = project();
     project.run("c++ -O1 uncaught.cpp -o prog");

@@ -259,7 +259,7 @@ impl Writer<'_> {
         }
         let passing = account.specimens.nearest_passing.as_ref();
         let (ours, theirs) = specimen::quoted(failing, passing);
-        self.named("smallest failing", failing);
+        self.named(if failing.is_test { "failing test    " } else { "smallest failing" }, failing);
         passing.into_iter().for_each(|passing| self.named("nearest passing ", passing));
         match (ours, theirs) {
             (Some(ours), Some(theirs)) => {

@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex};
 
 use culprit_analyzer::{Experiment, Signature};
 use culprit_format::control::Force;
-use culprit_store::{FailureRule, Outcome, RunId, Signs};
+use culprit_store::{FailureRule, Outcome, RunId, Signs, TracedStep};
 use rustc_hash::FxHashMap;
 
 use super::census::Census;
@@ -35,6 +35,8 @@ pub struct Bench<'a> {
     pub laboratory: &'a Laboratory<'a>,
     /// Each with its index among the plan's failures.
     pub failing: Vec<(usize, Arc<Specimen>)>,
+    /// The stored chains, each with its failure's index.
+    pub chains: Vec<(usize, &'a [TracedStep])>,
     pub made_up: Arc<MadeUp>,
     pub work: &'a Work,
     pub usual: Cost,

@@ -90,7 +90,7 @@ impl<'a> Session<'a> {
         let work = Work::new(&laboratory.code, passing.iter().map(|it| &it.unforced.record));
         let usual = Cost::usual(passing.iter().map(Arc::as_ref));
 
-        let mut benches = Vec::new();
+        let (mut benches, (traces, _)) = (Vec::new(), snapshot.store().traces()?);
         for plan in plans.iter().filter(|plan| !plan.experiments.is_empty()) {
             let failing = checker.failures(rigs, plan)?;
             let parents: Vec<_> = failing.iter().map(|(_, specimen)| specimen).collect();
@@ -98,7 +98,12 @@ impl<'a> Session<'a> {
                 .entry(failing.iter().map(|&(index, _)| plan.failures[index].id).collect())
                 .or_insert_with(|| MadeUp::new(snapshot, &parents, &passing).into())
                 .clone();
-            benches.push((plan, Bench { laboratory, failing, made_up, work: &work, usual }));
+            let chains = traces.iter().filter_map(|trace| {
+                Some((plan.failures.iter().position(|run| run.id == trace.run)?, &trace.steps[..]))
+            });
+            let chains = chains.collect();
+            benches
+                .push((plan, Bench { laboratory, failing, chains, made_up, work: &work, usual }));
         }
         let mut round = Round::default();
         let mut untested = benches.iter().filter(|(_, bench)| bench.failing.is_empty());

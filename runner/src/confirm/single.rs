@@ -35,22 +35,28 @@ impl Place {
     }
 }
 
-/// Starts with the plan's failure `first`. Returns the signs of the cure, if there is one.
+/// Starts with the plan's failure `first`, which `is_felt` if changing every evaluation made it
+/// fail in another way. Returns the signs of the cure, if there is one.
 pub fn seek(
     rig: &mut Rig,
     bench: &Bench,
-    experiment: &Experiment,
-    forces: &[Force],
+    (experiment, forces): (&Experiment, &[Force]),
     first: usize,
+    is_felt: bool,
 ) -> Result<Option<Signs>> {
     let mut failing = bench.failing_where(experiment).skip_while(|(index, _)| *index != first);
     let Some((_, specimen)) = failing.next() else { return Ok(None) };
     let places = match (experiment.change, bench.failing.len() <= FEW_FAILURES) {
+        // A test that fails at the same assertion for another value looks unmoved.
+        _ if !is_felt && specimen.case.case.is_test() => &[][..],
+        _ if !is_felt => return Ok(None),
         // One inverted evaluation is one falsified evaluation, which is an experiment of its own.
         (Some(Change::Invert), _) | (Some(Change::Double | Change::Halve), false) => &[][..],
         (Some(Change::Double | Change::Halve), true) | (_, false) => &PLACES[..1],
         (_, true) => &PLACES,
     };
+    let mut places = places.to_vec();
+    places.splice(..0, on_the_chain(bench, experiment, first));
     if places.is_empty() || !recurs(experiment, specimen) {
         return Ok(None);
     }
@@ -64,7 +70,7 @@ pub fn seek(
         let one = Evaluations::One(nth, nth * 2 >= count);
         Ok((bench.on_failing(rig, (experiment, forces), specimen, one, is_first)?, nth, count))
     };
-    for &place in places {
+    for place in places {
         let (effect, nth, evaluations) = change_at(rig, specimen, place, true)?;
         if !matches!(effect, Effect::Cured { .. }) {
             continue;
@@ -76,6 +82,19 @@ pub fn seek(
         return Ok(summary(&effects, nth + 1, evaluations));
     }
     Ok(None)
+}
+
+/// The visit to the experiment's line that the failure's chain passes through. Only a change that
+/// can alter every evaluation counts them as a trace counts visits.
+fn on_the_chain(bench: &Bench, experiment: &Experiment, failure: usize) -> Option<Place> {
+    experiment.change.filter(|change| *change != Change::Falsify)?;
+    let code = &bench.laboratory.code;
+    let (body, site) = code.locate(code.site_of(*experiment.outcomes.first()?)?);
+    let (_, steps) = bench.chains.iter().find(|(traced, _)| *traced == failure)?;
+    let step = steps.iter().find(|step| {
+        (step.location.line, &step.location.function) == (site.position.line, &body.function.name)
+    })?;
+    step.visit.checked_sub(1).map(Place::First)
 }
 
 /// Whether the outcomes happened more than once.

@@ -137,7 +137,8 @@ impl Specimen {
     pub fn behaves_as_before(&self, rig: &mut Rig, forced: &Execution) -> Result<Option<bool>> {
         let ending = |it: &Execution| (it.record.run.ending, it.record.run.judgement);
         let ends_alike = ending(forced) == ending(&self.unforced);
-        if ends_alike && forced.stdout == self.unforced.stdout {
+        // A framework prints how long each test took, and its verdict is all that counts.
+        if ends_alike && (self.case.case.is_test() || forced.stdout == self.unforced.stdout) {
             return Ok(Some(true));
         }
         let again = rig.execute(&self.invocation, &self.case.job())?;

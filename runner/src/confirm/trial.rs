@@ -124,9 +124,11 @@ impl<'a> Hearing<'a> {
                 effect => break effect,
             }
         };
-        if let Effect::FailsOtherwise | Effect::Unchanged { disturbed: true } = first {
+        if let Effect::FailsOtherwise | Effect::Unchanged { .. } = first {
             // The evaluations that were right may have hidden the cure of one that was not.
-            self.cures.extend(single::seek(rig, bench, experiment, self.forces, self.tried[0])?);
+            let is_felt = !matches!(first, Effect::Unchanged { disturbed: false });
+            let change = (experiment, self.forces);
+            self.cures.extend(single::seek(rig, bench, change, self.tried[0], is_felt)?);
         }
         if self.trial.cured > 0 {
             self.hear_witnesses(rig)?;

@@ -20,7 +20,7 @@ pub(crate) fn note_of(execution: &Execution, run: &Run, rule: FailureRule) -> No
     let passes = rule.judge(run) == Outcome::Passing;
     let mut note = Note::default();
     if execution.marked.is_empty() {
-        note.printed = passes.then(|| Printed::of(&execution.stdout));
+        note.printed = (passes && !run.is_test()).then(|| Printed::of(&execution.stdout));
         note.status = match run.ending {
             Ending::Signal(signal) | Ending::Killed(signal) => Some(SHELL_SIGNAL_BASE + signal),
             ending => ending.status(),

@@ -12,7 +12,10 @@ pub fn difference(plain: &Execution, traced: &Execution) -> Option<String> {
     let (before, after) = (&plain.record.run, &traced.record.run);
     let what = if kind(before) != kind(after) {
         format!("ended with {}, and the plain run with {}", ending(after), ending(before))
-    } else if plain.stdout != traced.stdout && before.ending != culprit_store::Ending::Timeout {
+    } else if plain.stdout != traced.stdout
+        && !before.is_test()
+        && before.ending != culprit_store::Ending::Timeout
+    {
         "printed something other than the plain run".into()
     } else {
         return None;

@@ -110,8 +110,9 @@ def build(
     fixed: bool = False,
     cflags: Sequence[str] = (),
     ldflags: Sequence[str | Path] = (),
+    name: str = "prog",
 ) -> Path:
-    """Compile each file and link them as OUT/prog, as a makefile would, from OUT/src.
+    """Compile each file and link them as OUT/NAME, as a makefile would, from OUT/src.
 
     With a compiler whose objects are cached, only the edited files are compiled there, and only
     if OUT does not hold them already.
@@ -141,5 +142,5 @@ def build(
     objects = [compile_unit(unit) for unit in units]
     stamp.write_text(recipe)
     link = [*compiler.command, *base_flags(case.sanitize), *ldflags]
-    call([*link, *objects, "-o", out / "prog", *program.libs], cwd=src)
-    return out / "prog"
+    call([*link, *objects, "-o", out / name, *program.libs], cwd=src)
+    return out / name

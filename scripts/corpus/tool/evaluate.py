@@ -11,7 +11,7 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
-from . import baseline, suite
+from . import baseline, suite, wrapped
 from .build import build, culprit_cc
 from .model import Case, CorpusError
 from .process import call
@@ -22,6 +22,7 @@ COLUMNS = {
     "single": ("diagnose",),
     "good": ("diagnose",),
     "expect": ("diagnose",),
+    "test": ("diagnose",),
     "why": ("why",),
 }
 COMMAND_SECONDS = 900
@@ -51,6 +52,8 @@ class Settings:
 def applies(case: Case, mode: str) -> bool:
     if mode in ("good", "expect"):
         return not case.crashes
+    if mode == "test":
+        return not case.crashes and case.has_suite
     return {"suite": case.has_suite, "single": case.crashes, "why": True}[mode]
 
 
@@ -67,6 +70,13 @@ def commands(case: Case, settings: Settings, prog: Path) -> Iterator[tuple[str, 
         yield "rank", ["rank", *as_json]
         if settings.confirm:
             yield "confirmed", ["confirm", *budget, *as_json, *settings.options]
+        return
+    if settings.mode == "test":
+        tests = prog.parent / wrapped.PROGRAM
+        if not (settings.reuse and tests.exists()):
+            wrapped.build_tests(case, culprit_cc(settings.culprit), prog, settings.cflags)
+        named = ["--test", wrapped.FAILING_TEST, *settings.options]
+        yield "diagnose", ["diagnose", *budget, *as_json, *named, "--", tests]
         return
     failing = suite.failing_input(case)
     if settings.mode == "good":
@@ -99,6 +109,8 @@ def evaluate_case(case: Case, settings: Settings) -> tuple[dict[str, Rank], floa
                 report = call(command, work, COMMAND_SECONDS)
                 if column:
                     (work / f"{column}.json").write_text(report)
+                    if settings.mode == "test":
+                        wrapped.check_report(case, report)
                     ranks[column] = score_report(case, report)
         except CorpusError as error:
             problem = str(error).splitlines()[-1]

@@ -2,19 +2,22 @@
 
 from __future__ import annotations
 
+import json
 import shutil
-import tempfile
 from collections.abc import Sequence
+from itertools import islice
 from pathlib import Path
 from string import Template
 
-from .build import Compiler, build, plain_clang
+from .build import Compiler, build
 from .model import Case, CorpusError
-from .suite import failing_input, inputs, right_outputs, run
+from .suite import QUIET, failing_input, fixed_outputs, inputs, run
 
 PASSING_TESTS = 30
 CANDIDATES = 60
-"""How many of the suite's first inputs the passing tests are taken from."""
+"""How many generated inputs the passing tests are taken from."""
+PROGRAM = "tests/prog"
+"""Beside the case's own program."""
 FAILING_TEST = "test_reported"
 WRAPPED = ["main", "printf", "puts", "putchar", "fwrite", "fputc"]
 
@@ -97,30 +100,29 @@ def literal(text: bytes) -> str:
     return f'"{"".join(plain)}"'
 
 
-def chosen_tests(case: Case) -> dict[str, tuple[Path, bytes]]:
+def chosen_tests(case: Case, prog: Path, cflags: Sequence[str]) -> dict[str, tuple[Path, bytes]]:
     """By name, each test's input and right output. The failing one is in the middle."""
-    candidates, failing = inputs(case.program)[:CANDIDATES], failing_input(case)
-    folder = right_outputs(case, [*candidates, failing])
-    right = {path: (folder / path.name).read_bytes() for path in [*candidates, failing]}
+    candidates, failing = inputs(case.program, CANDIDATES), failing_input(case)
+    right = fixed_outputs(case, [*candidates, failing], cflags)
     if b"\0" in right[failing]:
         raise CorpusError(f"{case.id}: its right output is no text")
-    with tempfile.TemporaryDirectory() as work:
-        prog = build(case, plain_clang(), Path(work))
-        outcomes = {path: run(prog, path) for path in candidates if b"\0" not in right[path]}
-    passing = [p for p, ran in outcomes.items() if not ran.crashed and ran.stdout == right[p]]
-    named = [(f"test_input_{n}", path) for n, path in enumerate(passing[:PASSING_TESTS])]
+
+    def passes(path: Path) -> bool:
+        ran = run(prog, path, {**QUIET, "CULPRIT_STORE": "off"})
+        return not ran.crashed and ran.stdout == right[path] and b"\0" not in ran.stdout
+
+    passing = islice(filter(passes, candidates), PASSING_TESTS)
+    named = [(f"test_input_{n}", path) for n, path in enumerate(passing)]
     named.insert(len(named) // 2, (FAILING_TEST, failing))
     return {name: (path, right[path]) for name, path in named}
 
 
-def build_tests(case: Case, compiler: Compiler, out: Path, cflags: Sequence[str] = ()) -> Path:
-    """Build OUT/prog, a test program in which `FAILING_TEST` alone fails. It takes no arguments."""
-    if case.crashes or not case.has_suite:
-        raise CorpusError(f"{case.id}: only a wrong-output case with a suite can be wrapped")
-    folder = out.resolve() / "tests"
-    folder.mkdir(parents=True, exist_ok=True)
+def build_tests(case: Case, compiler: Compiler, prog: Path, cflags: Sequence[str]) -> Path:
+    """Link the objects of the case's `prog` as a program in which `FAILING_TEST` alone fails."""
+    folder = (prog.parent / PROGRAM).parent
+    folder.mkdir(exist_ok=True)
     tests, entries = "", ""
-    for name, (path, output) in chosen_tests(case).items():
+    for name, (path, output) in chosen_tests(case, prog, cflags).items():
         copy = literal(bytes(shutil.copyfile(path, folder / f"{name}.txt")))
         tests += f"static void {name}(void **state) {{\n"
         tests += f"    expect_output({copy}, {literal(output)});\n}}\n\n"
@@ -129,4 +131,11 @@ def build_tests(case: Case, compiler: Compiler, out: Path, cflags: Sequence[str]
     source.write_text(TESTS.substitute(tests=tests, entries=entries))
     wraps = [f"-Wl,--wrap={name}" for name in WRAPPED]
     ldflags: list[str | Path] = ["-O0", source, *wraps, "-Wl,--no-as-needed", "-lcmocka"]
-    return build(case, compiler, out, cflags=cflags, ldflags=ldflags)
+    return build(case, compiler, prog.parent, cflags=cflags, ldflags=ldflags, name=PROGRAM)
+
+
+def check_report(case: Case, report: str) -> None:
+    """A test that fails for the wrapping's sake would make the position meaningless."""
+    runs = json.loads(report)["runs"]
+    if runs["failing"] != 1 or runs["excluded"] or not runs["passing"]:
+        raise CorpusError(f"{case.id}: not one failing test among passing ones, but {runs}")

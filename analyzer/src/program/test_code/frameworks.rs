@@ -32,6 +32,8 @@ const CALLED_BY_TESTS: [&str; 14] = [
     "testing::InitGoogleMock",
     "RUN_ALL_TESTS",
 ];
+const CATCH2_BODIES: [&str; 3] =
+    ["C_A_T_C_H_T_E_S_T_", "C_A_T_C_H____T_E_S_T____", "CATCH2_INTERNAL_TEST_"];
 /// For each C framework, a function that only its own source defines, and how its files start.
 const SOURCES: [(&str, &str); 3] =
     [("_cmocka_run_group_tests", "cmocka"), ("UnityBegin", "unity"), ("srunner_run_all", "check")];
@@ -57,10 +59,21 @@ pub fn is_called_by_tests(callee: &str, has_cmocka: bool) -> bool {
 
 /// The functions that GoogleTest's and Catch2's macros define.
 pub fn is_test_body(function: &str) -> bool {
-    function.ends_with("_Test::TestBody")
-        || function.contains("C_A_T_C_H_T_E_S_T_")
-        || function.contains("C_A_T_C_H____T_E_S_T____")
-        || function.contains("CATCH2_INTERNAL_TEST_")
+    function.ends_with("_Test::TestBody") || is_catch2_body(function)
+}
+
+fn is_catch2_body(function: &str) -> bool {
+    CATCH2_BODIES.iter().any(|start| function.contains(start))
+}
+
+/// Catch2 numbers its tests' functions, so the macro is all that a reader would know.
+pub fn shown_name(function: &str) -> &str {
+    if is_catch2_body(function) { "TEST_CASE" } else { function }
+}
+
+/// Whether a verdict is GoogleTest's or Catch2's, whose templates take what they judge by reference.
+pub fn takes_references(callee: &str) -> bool {
+    callee.contains("::")
 }
 
 /// What the frameworks call around a test.

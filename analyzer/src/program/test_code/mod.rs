@@ -10,7 +10,7 @@ use culprit_format::sites::Unit;
 use culprit_store::{Snapshot, TestRules, absolute_path, normalised};
 use rustc_hash::FxHashMap;
 
-pub use self::frameworks::{Assertion, assertion};
+pub use self::frameworks::{Assertion, assertion, shown_name, takes_references};
 use self::patterns::Patterns;
 use self::survey::Survey;
 

@@ -111,9 +111,10 @@ impl Step<'_> {
             self.set_own_register(self.thread.result);
         } else if let Action::Call { arguments, is_modelled } = called {
             self.link_arguments(depth, arguments, Link::Value);
+            self.link_strings(calling);
             self.thread.result = self.event(value);
             self.thread.earlier_unknown_call = self.process.latest_unknown_call;
-            if !is_modelled {
+            if !is_modelled && !self.change_string(calling) {
                 self.process.latest_unknown_call = calling.event;
                 let is_guarded = self
                     .code

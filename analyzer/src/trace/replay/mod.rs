@@ -17,6 +17,7 @@ mod printed;
 mod printing;
 mod state;
 mod step;
+mod strings;
 
 use culprit_format::trace::log::{FAILURE_POINT, LANE_SHIFT, Module, Record};
 use culprit_format::trace::table::{self, Action};
