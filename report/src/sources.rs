@@ -83,6 +83,11 @@ impl Sources {
         Self { files: files.iter().filter_map(lookup).collect() }
     }
 
+    /// A line as it is shown, without its indentation.
+    pub fn quote(&self, file: &str, line: u32) -> Option<String> {
+        Some(display(self.text(file)?.line(line)?.trim_ascii()))
+    }
+
     pub(crate) fn text(&self, file: &str) -> Option<&SourceText> {
         self.files.get(file)?.contents.as_ref().ok()
     }

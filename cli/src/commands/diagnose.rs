@@ -4,7 +4,7 @@ use std::process::ExitCode;
 use std::time::SystemTime;
 
 use culprit_analyzer::find;
-use culprit_analyzer::report::Help;
+use culprit_analyzer::report::{Findings, Help};
 use culprit_runner::investigation::{Impasse, Investigation};
 use culprit_store::{Selection, Snapshot, Store};
 
@@ -42,11 +42,15 @@ pub fn execute(Arguments { search, ranking, output }: Arguments) -> anyhow::Resu
         ) if output.exit_code => find(&runs_since(began, &store)?, &request)?,
         findings => findings?,
     };
-    // Whatever could be explored or tried has been.
+    drop_spent_helps(&mut findings);
+    ranking.print(findings, &output, false)
+}
+
+/// Whatever could be explored or tried has been.
+pub fn drop_spent_helps(findings: &mut Findings) {
     for account in &mut findings.accounts {
         account.helps.retain(|help| ![Help::Exploring, Help::Experiments].contains(help));
     }
-    ranking.print(findings, &output, false)
 }
 
 /// A diagnosis is of its own runs only.

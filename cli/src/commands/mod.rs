@@ -14,6 +14,7 @@ mod export;
 mod flags;
 mod focus;
 mod manual;
+mod mcp;
 mod merge;
 mod rank;
 mod run;
@@ -41,6 +42,7 @@ pub enum Command {
     Values(why::Values),
     Try(attempt::Arguments),
     Verify(verify::Arguments),
+    Mcp(mcp::Arguments),
     Focus(focus::Arguments),
     Merge(merge::Arguments),
     Export(export::Arguments),
@@ -67,6 +69,7 @@ impl Command {
             Self::Values(arguments) => why::values(arguments),
             Self::Try(arguments) => attempt::execute(arguments),
             Self::Verify(arguments) => verify::execute(arguments),
+            Self::Mcp(arguments) => mcp::execute(arguments),
             Self::Focus(arguments) => focus::execute(arguments),
             Self::Merge(arguments) => merge::execute(arguments),
             Self::Export(arguments) => export::execute(arguments),

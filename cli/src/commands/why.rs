@@ -95,7 +95,7 @@ impl OneRun {
     }
 }
 
-fn traced<T>(answer: &Answer<T>) -> Traced<'_> {
+pub fn traced<T>(answer: &Answer<T>) -> Traced<'_> {
     let mut run = Traced::default();
     (run.case, run.events, run.is_faithful) = (&answer.case, answer.events, answer.is_faithful);
     (run.failure, run.neighbour) = (answer.failure.as_deref(), answer.neighbour.as_deref());

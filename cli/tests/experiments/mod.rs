@@ -1,5 +1,6 @@
 //! What experiments must not believe, and those that the user chooses.
 
+mod agent;
 mod changes;
 mod dodges;
 

@@ -9,7 +9,7 @@ use super::sandbox::Policy;
 #[non_exhaustive]
 pub struct Setup {
     pub options: Options,
-    /// For scratch runs. The user's own have no sandbox.
+    /// For scratch runs. The user's own have no sandbox, unless it says so.
     pub sandbox: Policy,
     /// The programs' stack limit in bytes, as far as the hard limit allows, in place of ours.
     pub stack: Option<u64>,

@@ -47,7 +47,7 @@ pub fn observer() -> impl Fn(Event) + Sync {
     }
 }
 
-fn activity(stage: Stage) -> &'static str {
+pub fn activity(stage: Stage) -> &'static str {
     match stage {
         Stage::Running => "Running",
         Stage::Exploring => "Exploring",

@@ -7,6 +7,17 @@ use culprit_runner::{Isolation, Policy};
 #[derive(clap::Args)]
 #[command(next_help_heading = "The sandbox, for made-up inputs and forced runs")]
 pub struct SandboxOptions {
+    #[command(flatten)]
+    allowances: Allowances,
+
+    /// Run them in the real folder, free to change or delete whatever you can
+    #[arg(long)]
+    no_sandbox: bool,
+}
+
+/// The options that leave the sandbox on.
+#[derive(clap::Args)]
+pub struct Allowances {
     /// Let them really write in this folder; may be repeated
     #[arg(long, value_name = "DIR", value_parser = existing)]
     allow_write: Vec<PathBuf>,
@@ -14,10 +25,6 @@ pub struct SandboxOptions {
     /// Let them use the network
     #[arg(long)]
     allow_network: bool,
-
-    /// Run them in the real folder, free to change or delete whatever you can
-    #[arg(long)]
-    no_sandbox: bool,
 
     #[command(flatten)]
     kind: KindOption,
@@ -49,13 +56,19 @@ impl Kind {
 
 impl SandboxOptions {
     pub fn policy(&self) -> Policy {
+        let mut policy = self.allowances.policy();
+        if self.no_sandbox {
+            policy.isolation = Some(Isolation::Off);
+        }
+        policy
+    }
+}
+
+impl Allowances {
+    pub fn policy(&self) -> Policy {
         let mut policy = Policy::default();
         (policy.writable, policy.network) = (self.allow_write.clone(), self.allow_network);
-        policy.isolation = if self.no_sandbox {
-            Some(Isolation::Off)
-        } else {
-            self.kind.sandbox.map(Kind::isolation)
-        };
+        policy.isolation = self.kind.sandbox.map(Kind::isolation);
         policy
     }
 }

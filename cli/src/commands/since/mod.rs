@@ -35,7 +35,7 @@ const PATCH: [&str; 13] = [
 pub struct SinceOption {
     /// Mark and favour the lines in which this folder's git working tree differs from a revision
     #[arg(long, value_name = "REV")]
-    since: Option<String>,
+    pub since: Option<String>,
 }
 
 impl SinceOption {

@@ -10,8 +10,8 @@ use std::process::ExitCode;
 use std::time::Duration;
 
 use anyhow::{bail, ensure};
-use culprit_runner::{Checked, Checking, Error, Replayer, Standing, Verification};
-use culprit_store::{Ending, Run, Selection};
+use culprit_runner::{Checked, Checking, Error, Replayer, Setup, Standing, Verification};
+use culprit_store::{Ending, Run, Selection, Store};
 
 use self::findings::{Findings, is_unchanged};
 use super::run::progress;
@@ -39,95 +39,133 @@ pub struct Arguments {
     #[command(flatten)]
     format: FormatOption,
 
-    /// Also exit with 3 if a passing case's output or status changed, or any case is unsure
-    #[arg(long)]
-    strict: bool,
-
-    /// How often to try a case whose result is in doubt [default: up to 20, for about 10s]
-    #[arg(long, value_name = "N")]
-    tries: Option<NonZeroU32>,
-
-    /// How many cases to list under each heading; 0 lists all
-    #[arg(long, value_name = "N", default_value_t = 10)]
-    top: usize,
-
-    /// The folder to run the command in, in place of the stored one
-    #[arg(long, value_name = "DIR")]
-    cwd: Option<PathBuf>,
-
-    /// End a run after this long, in place of the stored timeout
-    #[arg(long, value_name = "T", value_parser = duration)]
-    timeout: Option<Duration>,
-
-    /// The command to run, in place of the stored one
-    #[arg(last = true, value_name = "COMMAND")]
-    command: Vec<OsString>,
+    #[command(flatten)]
+    replay: Replay,
 
     #[command(flatten)]
     workers: WorkerOptions,
 }
 
-pub fn execute(arguments: Arguments) -> anyhow::Result<ExitCode> {
-    let store = arguments.store.open()?;
-    let snapshot = store.snapshot(&Selection { every_build: true, ..Selection::default() })?;
-    let runs = snapshot.runs()?;
-    warn(snapshot.warnings());
-    let directory = arguments.cwd.map(path::absolute).transpose()?;
-    let replayer = Replayer::new(&snapshot, &runs, &arguments.command).in_directory(directory);
-    let verification = Verification::plan(&replayer, &runs, snapshot.rule())?;
-    ensure!(
-        verification.executions() > 0,
-        "{:?} has no passing or failing run that `culprit` started, so there is nothing to \
-         replay; store some with `culprit run` or `culprit diagnose`",
-        store.path()
-    );
+#[derive(clap::Args)]
+pub struct Replay {
+    /// Also exit with 3 if a passing case's output or status changed, or any case is unsure
+    #[arg(long)]
+    pub strict: bool,
 
-    let setup = arguments.workers.setup(&stop_on_interrupt()?);
-    if verification.needs_sandbox() {
-        warn(setup.sandbox.warning().as_slice());
-    }
-    let mut checking = Checking::default();
-    checking.workers = arguments.workers.jobs.map(usize::from);
-    checking.timeout = arguments.timeout;
-    checking.tries = arguments.tries.map(u32::from);
-    let bar = progress::bar("Verifying", verification.executions());
-    let checked = match verification.check(&setup, &checking, || bar.inc(1)) {
-        Err(Error::Stopped) => bail!("interrupted, so the fix is not verified"),
-        result => result?,
-    };
-    drop(bar);
+    /// How often to try a case whose result is in doubt [default: up to 20, for about 10s]
+    #[arg(long, value_name = "N")]
+    pub tries: Option<NonZeroU32>,
 
-    let mut warnings = left_out(&runs, &verification);
-    let mut strict = arguments.strict;
-    if runs
-        .iter()
-        .rev()
-        .find(|run| run.replay.is_some())
-        .is_some_and(|run| replayer.drops_input_mark(run))
-    {
-        // A program that only prints its usage would otherwise cure every case.
-        strict = true;
-        warnings.push("the stored command has `@@` and this one does not, so the inputs went to standard input and --strict applies; add `@@` if the program takes a file".into());
-    }
-    warnings.extend(cautions(&checked, &replayer, strict)?);
-    warn(&warnings);
-    let warnings = [snapshot.warnings(), &warnings].concat();
-    let top = if arguments.top == 0 { usize::MAX } else { arguments.top };
-    match arguments.format.print(&Findings::of(&checked, top, warnings, &replayer, &store)?) {
+    /// How many cases to list under each heading; 0 lists all
+    #[arg(long, value_name = "N", default_value_t = 10)]
+    pub top: usize,
+
+    /// The folder to run the command in, in place of the stored one
+    #[arg(long, value_name = "DIR")]
+    pub cwd: Option<PathBuf>,
+
+    /// End a run after this long, in place of the stored timeout
+    #[arg(long, value_name = "T", value_parser = duration)]
+    pub timeout: Option<Duration>,
+
+    /// The command to run, in place of the stored one
+    #[arg(last = true, value_name = "COMMAND")]
+    pub command: Vec<OsString>,
+}
+
+pub struct Checkup {
+    pub findings: Findings,
+    finds_failures: bool,
+    is_all_skipped: bool,
+}
+
+pub fn execute(
+    Arguments { store, format, replay, workers }: Arguments,
+) -> anyhow::Result<ExitCode> {
+    let (store, setup) = (store.open()?, workers.setup(&stop_on_interrupt()?));
+    let checkup = replay.check(&store, &setup, workers.jobs.map(usize::from), |cases| {
+        let bar = progress::bar("Verifying", cases);
+        move || bar.inc(1)
+    })?;
+    match format.print(&checkup.findings) {
         // A reader that has left does not change the exit status.
         Err(error) if error.kind() == io::ErrorKind::BrokenPipe => {}
         result => result?,
     }
-    let is_doubtful =
-        |case: &Checked| matches!(case.standing, Standing::Changed | Standing::Unsure);
-    if checked.iter().any(|case| case.is_broken || strict && is_doubtful(case)) {
-        return Ok(FAILURES_FOUND.into());
+    Ok(if checkup.is_verified()? { ExitCode::SUCCESS } else { FAILURES_FOUND.into() })
+}
+
+impl Checkup {
+    pub fn is_verified(&self) -> anyhow::Result<bool> {
+        ensure!(
+            self.finds_failures || !self.is_all_skipped,
+            "every case was skipped, so the fix is not verified; check the oracle, or the tests"
+        );
+        Ok(!self.finds_failures)
     }
-    ensure!(
-        checked.iter().any(|case| case.standing != Standing::Skipped),
-        "every case was skipped, so the fix is not verified; check the oracle, or the tests"
-    );
-    Ok(ExitCode::SUCCESS)
+}
+
+impl Replay {
+    /// `begin` is told the number of cases, and gives what to call after each.
+    pub fn check<F: Fn() + Sync>(
+        &self,
+        store: &Store,
+        setup: &Setup,
+        workers: Option<usize>,
+        begin: impl FnOnce(usize) -> F,
+    ) -> anyhow::Result<Checkup> {
+        let snapshot = store.snapshot(&Selection { every_build: true, ..Selection::default() })?;
+        let runs = snapshot.runs()?;
+        warn(snapshot.warnings());
+        let directory = self.cwd.as_ref().map(path::absolute).transpose()?;
+        let replayer = Replayer::new(&snapshot, &runs, &self.command).in_directory(directory);
+        let verification = Verification::plan(&replayer, &runs, snapshot.rule())?;
+        ensure!(
+            verification.executions() > 0,
+            "{:?} has no passing or failing run that `culprit` started, so there is nothing to \
+         replay; store some with `culprit run` or `culprit diagnose`",
+            store.path()
+        );
+
+        if verification.needs_sandbox() {
+            warn(setup.sandbox.warning().as_slice());
+        }
+        let mut checking = Checking::default();
+        checking.workers = workers;
+        checking.timeout = self.timeout;
+        checking.tries = self.tries.map(u32::from);
+        let advance = begin(verification.executions());
+        let checked = match verification.check(setup, &checking, advance) {
+            Err(Error::Stopped) => bail!("interrupted, so the fix is not verified"),
+            result => result?,
+        };
+
+        let mut warnings = left_out(&runs, &verification);
+        let mut strict = self.strict;
+        if runs
+            .iter()
+            .rev()
+            .find(|run| run.replay.is_some())
+            .is_some_and(|run| replayer.drops_input_mark(run))
+        {
+            // A program that only prints its usage would otherwise cure every case.
+            strict = true;
+            warnings.push("the stored command has `@@` and this one does not, so the inputs went to standard input and --strict applies; add `@@` if the program takes a file".into());
+        }
+        warnings.extend(cautions(&checked, &replayer, strict)?);
+        warn(&warnings);
+        let warnings = [snapshot.warnings(), &warnings].concat();
+        let top = if self.top == 0 { usize::MAX } else { self.top };
+        let is_doubtful =
+            |case: &Checked| matches!(case.standing, Standing::Changed | Standing::Unsure);
+        Ok(Checkup {
+            findings: Findings::of(&checked, top, warnings, &replayer, store)?,
+            finds_failures: checked
+                .iter()
+                .any(|case| case.is_broken || strict && is_doubtful(case)),
+            is_all_skipped: checked.iter().all(|case| case.standing == Standing::Skipped),
+        })
+    }
 }
 
 /// Warnings about the stored runs that were not replayed.

@@ -28,11 +28,20 @@ pub struct Policy {
     pub tasks: u64,
     /// And so is one whose files take more bytes.
     pub disk: u64,
+    /// Whether the user's own cases are isolated too. They keep their sanitizers' settings.
+    pub covers_own_cases: bool,
 }
 
 impl Default for Policy {
     fn default() -> Self {
-        Self { isolation: None, writable: Vec::new(), network: false, tasks: 1024, disk: 1 << 30 }
+        Self {
+            isolation: None,
+            writable: Vec::new(),
+            network: false,
+            tasks: 1024,
+            disk: 1 << 30,
+            covers_own_cases: false,
+        }
     }
 }
 

@@ -60,8 +60,9 @@ impl Terms {
         for path in &mut policy.writable {
             *path = path.canonicalize().on_file("allow writing in", path)?;
         }
+        let is_isolated = options.scratch || policy.covers_own_cases;
         Ok(Self {
-            isolation: if options.scratch { policy.chosen() } else { Isolation::Off },
+            isolation: if is_isolated { policy.chosen() } else { Isolation::Off },
             policy,
             limits: options.scratch.then_some(options.limits),
             stack: None,
