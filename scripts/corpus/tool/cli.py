@@ -93,12 +93,12 @@ def do_fit(args: Args) -> None:
     # Only this command needs NumPy and SciPy.
     from . import fit
 
-    fit.report(load_cases(args.root), args.kept, args.culprit, args.kind, args.ablate)
+    fit.fit(load_cases(args.root), args.kept, args.culprit, args.ship, args.ablate)
 
 
 def do_review(args: Args) -> None:
     metrics = review.METRICS if args.metrics else ()
-    review.report(load_cases(args.root), args.kept, args.culprit, metrics)
+    review.report(args.root, load_cases(args.root), args.kept, args.culprit, metrics)
 
 
 def do_sampled(args: Args) -> None:
@@ -167,7 +167,7 @@ def parser() -> argparse.ArgumentParser:
     )
     sub.add_argument("--no-confirm", dest="confirm", action="store_false", help="only rank a suite")
 
-    sub = command("review", do_review, "rank the stores that evaluate kept, and check the claims")
+    sub = command("review", do_review, "rank the kept stores, each with its library left out")
     sub.add_argument("kept", type=absolute, metavar="DIR")
     sub.add_argument("--culprit", default="culprit", type=executable, metavar="PATH")
     sub.add_argument("--metrics", action="store_true", help="also rank by each named metric")
@@ -184,11 +184,11 @@ def parser() -> argparse.ArgumentParser:
     sub.add_argument("--count", type=int, default=20, help="reads to sample in each")
     sub.add_argument("--kept", type=absolute, metavar="DIR", help="use evaluate's -O0 builds there")
 
-    sub = command("fit", do_fit, "fit the score's weights to the stores that evaluate kept")
+    sub = command("fit", do_fit, "fit the line model to the stores that evaluate kept")
     sub.add_argument("kept", type=absolute, metavar="DIR")
-    sub.add_argument("--kind", choices=["predicate", "line"], default="line")
+    sub.add_argument("--ship", action="store_true", help="write the analyzer's own model.tsv")
     sub.add_argument("--culprit", default="culprit", type=executable, metavar="PATH")
-    sub.add_argument("--ablate", action="store_true", help="also leave out each ingredient in turn")
+    sub.add_argument("--ablate", action="store_true", help="also leave out each kind of evidence")
 
     sub = command("generate", do_generate, "replace a program's faults in generated.jsonl")
     sub.add_argument("program")

@@ -1,138 +1,159 @@
-"""Fitting the weights of the score's factors, and judging them on programs left out of the fit."""
+"""Fitting the line model to kept stores: its weights, and how its scores become a probability."""
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.optimize import minimize
+from scipy.special import expit, logit, softmax
 
-from .model import Case, CorpusError, source_line
+from .kept import Kept, model_without, stores
+from .model import Case, source_line
 from .process import call
+from .review import LEADING
 from .score import Rank, summary
 
 Floats = NDArray[np.float64]
+Flags = NDArray[np.bool_]
 
-KEPT_ROWS = 1500
-"""Rows further down than this have no say in the fit, unless they are the truth."""
+SHIPPED = Path(__file__).resolve().parents[3] / "analyzer" / "src" / "score" / "model.tsv"
 SHRINKAGE = 1.0
-"""How hard weights are pulled towards 0."""
-HOPELESS = 1e-3
+"""How hard weights are pulled towards 0, in units of their factor's spread."""
+LEAST_SPREAD = 0.2
+HOPELESS = 2e-3
 """A fault that no weights can find must not drag them about: its loss stops at this chance."""
-INGREDIENTS = {
-    "coverage": {"Recall", "SharedByAll", "Rarity", "NearbyCoverage", "FunctionCoverage"},
-    "predicates": {"Predicate", "FunctionPredicate", "Consumes"},
-    "dependence": {"FeedsPredicates", "FeedsCrash"},
-    "the crash": {"Nearness", "Novelty", "Allocated", "Freed", "ArraySize"},
-    "repairs": {"Repaired", "Harmless", "Unrivalled", "Inert"},
-    "a constant": {"Constant"},
-}
-"""A line's factors stand in for their kin, so they are left out together."""
+UNSEEN = 0.01
+"""As in the analyzer: the share that is always left to lines that no run showed."""
+INJECTED_SHARE = 0.2
+"""What injected and generated faults together count for, beside the real bugs' 1."""
+GIVEN = {"Changed": 1.0}
+"""The log of prior odds needs no weight, and the corpus has no history to fit one to."""
+EVIDENCE: dict[str, set[str]] = {}
+"""The factors by the kind of evidence that they need."""
 
 
 @dataclass(frozen=True)
 class Sample:
-    """One case's predicates or lines, as rows of the logs of their factors."""
+    """The lines that one case's failures ran, as rows of factors."""
 
-    case: Case
-    mode: str
-    logs: Floats
-    is_truth: NDArray[np.bool_]
-    line_numbers: NDArray[np.int64]
-    """Equal for rows on one source line."""
+    kept: Kept
+    factors: Floats
+    is_truth: Flags
 
-    @property
-    def library(self) -> str:
-        """Old releases of a library are left out together with the new one."""
-        return self.case.program.release.package
+    def position(self, weights: Floats) -> Rank:
+        """The truth loses its ties."""
+        if not self.is_truth.any():
+            return None
+        scores = self.factors @ weights
+        return 1 + int((scores[~self.is_truth] >= scores[self.is_truth].max()).sum())
+
+    def leading_log_odds(self, weights: Floats) -> float:
+        shares = np.sort(softmax(self.factors @ weights))
+        return float(logit((1 - UNSEEN) * shares[-LEADING:].sum()))
 
 
-def read_sample(case: Case, mode: str, text: str, kind: str) -> tuple[dict[str, float], Sample]:
+def read_sample(kept: Kept, culprit: str) -> tuple[list[str], Sample]:
+    text = call([culprit, "rank", "--factors", "--store", kept.store])
     fields = [line.split("\t") for line in text.splitlines()]
-    weights = {row[2]: float(row[3]) for row in fields if row[:2] == ["factor", kind]}
-    rows = [(source_line(row[1], row[2]), row[3:]) for row in fields if row[0] == kind]
-    rows = [row for index, row in enumerate(rows) if index < KEPT_ROWS or row[0] in case.truth]
-    numbers = {line: number for number, (line, _) in enumerate(rows)}
-    logs = np.array([logs for _, logs in rows], dtype=np.float64).reshape(-1, len(weights))
-    is_truth = np.array([line in case.truth for line, _ in rows], dtype=np.bool_)
-    return weights, Sample(case, mode, logs, is_truth, np.array([numbers[at] for at, _ in rows]))
+    names = [row[2] for row in fields if row[:2] == ["factor", "line"]]
+    rows = [row for row in fields if row[0] == "line"]
+    is_truth = [source_line(row[1], row[2]) in kept.case.truth for row in rows]
+    factors = np.array([row[3:] for row in rows], dtype=np.float64)
+    return names, Sample(kept, factors, np.array(is_truth, dtype=np.bool_))
 
 
-def fit(samples: Sequence[Sample], start: Floats, used: NDArray[np.bool_]) -> Floats:
-    """The weights under which a row drawn by its score is likeliest to be on a faulty line."""
-    findable = [sample for sample in samples if sample.is_truth.any()]
+def importance(samples: Sequence[Sample]) -> Floats:
+    """Real bugs count most, and a library's share grows only with the root of its cases."""
+    real = Counter(each.kept.library for each in samples if each.kept.is_real)
+    shares = {library: count**0.5 for library, count in real.items()}
+    unit = real.total() / sum(shares.values()) if real else 0.0
+    made = len(samples) - real.total()
+    of_made = min(1.0, INJECTED_SHARE * real.total() / made) if real and made else 1.0
+    return np.array(
+        [unit / shares[each.kept.library] if each.kept.is_real else of_made for each in samples]
+    )
+
+
+def fit_weights(samples: Sequence[Sample], used: Flags) -> Floats:
+    """The weights under which a line drawn by its score is likeliest to be a faulty one."""
+    findable = [each for each in samples if each.is_truth.any()]
+    counts = importance(findable)
+    factors = np.concatenate([each.factors[:, used] for each in findable])
+    is_truth = np.concatenate([each.is_truth for each in findable])
+    sizes = [len(each.is_truth) for each in findable]
+    starts = np.cumsum([0, *sizes[:-1]])
+    spread = np.maximum(factors.std(axis=0), LEAST_SPREAD)
+    factors /= spread
 
     def loss(weights: Floats) -> tuple[float, Floats]:
-        total, gradient = SHRINKAGE * float(weights @ weights) / 2, SHRINKAGE * weights
-        for sample in findable:
-            scores = sample.logs @ weights
-            chances = np.exp(scores - scores.max())
-            chances /= chances.sum()
-            right = chances[sample.is_truth]
-            found = right.sum()
-            total -= np.log(found + HOPELESS)
-            slope = right @ sample.logs[sample.is_truth] - found * (chances @ sample.logs)
-            gradient = gradient - slope / (found + HOPELESS)
-        return total, gradient
+        scores = factors @ weights
+        chances = np.exp(scores - np.repeat(np.maximum.reduceat(scores, starts), sizes))
+        chances /= np.repeat(np.add.reduceat(chances, starts), sizes)
+        found = np.add.reduceat(chances * is_truth, starts)
+        pull = np.repeat(counts / (found + HOPELESS), sizes)
+        slopes = chances * (np.repeat(found, sizes) - is_truth) * pull
+        total = SHRINKAGE * weights @ weights / 2 - counts @ np.log(found + HOPELESS)
+        return float(total), slopes @ factors + SHRINKAGE * weights
 
-    # A factor keeps the direction that its meaning gives it.
-    bounds = [
-        (0, 0) if not use else (None, 0) if weight < 0 else (0, None)
-        for weight, use in zip(start, used, strict=True)
-    ]
-    return np.asarray(minimize(loss, start * used, jac=True, method="L-BFGS-B", bounds=bounds).x)
+    weights = np.zeros(len(used))
+    weights[used] = minimize(loss, np.zeros(used.sum()), jac=True, method="L-BFGS-B").x / spread
+    return weights
 
 
-def position(sample: Sample, weights: Floats) -> Rank:
-    """Where the truth stands among distinct lines. It loses its ties."""
-    if not sample.is_truth.any():
-        return None
-    scores = sample.logs @ weights
-    ahead = (scores >= scores[sample.is_truth].max()) & ~sample.is_truth
-    return 1 + len(np.unique(sample.line_numbers[ahead]))
+def fit_probability(samples: Sequence[Sample], weights: Floats) -> Floats:
+    """The slope and intercept that best predict whether the leading lines hold the fault."""
+    log_odds = np.array([each.leading_log_odds(weights) for each in samples])
+    is_right = np.array([(each.position(weights) or np.inf) <= LEADING for each in samples])
+    counts = importance(samples)
+
+    def loss(line: Floats) -> float:
+        chances = expit(line[0] * log_odds + line[1])
+        return float(-counts @ np.log(np.where(is_right, chances, 1 - chances)))
+
+    return np.asarray(minimize(loss, np.array([1.0, 0.0])).x)
 
 
-def left_out(samples: Sequence[Sample], start: Floats, used: NDArray[np.bool_]) -> list[Rank]:
-    """Each sample's position under weights fitted without its library."""
-    weights = {
-        library: fit([other for other in samples if other.library != library], start, used)
-        for library in {sample.library for sample in samples}
-    }
-    return [position(sample, weights[sample.library]) for sample in samples]
+def write_model(path: Path, names: Sequence[str], samples: Sequence[Sample]) -> None:
+    weights = fit_weights(samples, np.array([name not in GIVEN for name in names]))
+    slope, intercept = fit_probability(samples, weights)
+    numbers = dict(zip(names, weights, strict=True)) | GIVEN
+    numbers |= {"slope": slope, "intercept": intercept}
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text("".join(f"{name}\t{number:.3f}\n" for name, number in numbers.items()))
 
 
-def print_ranks(title: str, samples: Sequence[Sample], ranks: Sequence[Rank]) -> None:
+def others(samples: Sequence[Sample], library: str) -> list[Sample]:
+    return [each for each in samples if each.kept.library != library]
+
+
+def print_left_out(title: str, samples: Sequence[Sample], used: Flags) -> None:
+    """Each group's positions, under weights fitted without the case's library."""
+    libraries = {each.kept.library for each in samples}
+    weights = {library: fit_weights(others(samples, library), used) for library in libraries}
     groups: dict[str, list[Rank]] = {}
-    for sample, rank in zip(samples, ranks, strict=True):
-        is_upstream = sample.case.origin == "upstream"
-        groups.setdefault(sample.case.group if is_upstream else sample.mode, []).append(rank)
-    print(f"{title:<26}" + "  |  ".join(summary(name, groups[name]) for name in sorted(groups)))
+    for each in samples:
+        groups.setdefault(each.kept.group, []).append(each.position(weights[each.kept.library]))
+    print(title, *(f"  {summary(name, groups[name])}" for name in sorted(groups)), sep="\n")
 
 
-def report(cases: Sequence[Case], kept: Path, culprit: str, kind: str, ablate: bool) -> None:
-    """Fit on the stores that `evaluate --keep` left in `kept`."""
-    present: dict[str, float] = {}
-    samples = []
-    for mode in ("suite", "single"):
-        for case in cases:
-            if (store := kept / mode / case.id / "store").is_dir():
-                text = call([culprit, "rank", "--factors", "--store", store])
-                present, sample = read_sample(case, mode, text, kind)
-                samples.append(sample)
-    if not samples:
-        raise CorpusError(f"no stores in {kept}; run `corpus evaluate --keep {kept}` first")
-    start = np.array(list(present.values()))
-    every = np.ones(len(start), dtype=np.bool_)
-    fitted = fit(samples, start, every)
-    for name, now, new in zip(present, start, fitted, strict=True):
-        print(f"{name:<18}{now:6.2f} -> {new:5.2f}")
-    print_ranks("present weights", samples, [position(sample, start) for sample in samples])
-    print_ranks("fitted to all", samples, [position(sample, fitted) for sample in samples])
-    print_ranks("fitted to other programs", samples, left_out(samples, start, every))
-    groups = INGREDIENTS if kind == "line" else {name: {name} for name in present}
-    for name, group in groups.items() if ablate else ():
-        others = np.array([factor not in group for factor in present])
-        print_ranks(f"  without {name}", samples, left_out(samples, fitted, others))
+def fit(cases: Sequence[Case], folder: Path, culprit: str, ship: bool, ablate: bool) -> None:
+    """Write a model without each library beside the stores that `evaluate --keep` left."""
+    with ThreadPoolExecutor(2) as pool:
+        read = list(pool.map(lambda it: read_sample(it, culprit), stores(cases, folder)))
+    names = max((names for names, _ in read), key=len)
+    samples = [sample for _, sample in read if len(sample.is_truth)]
+    for library in {each.library for each in stores(cases, folder)}:
+        write_model(model_without(library, folder), names, others(samples, library))
+    whole = SHIPPED if ship else folder / "models" / "all.tsv"
+    write_model(whole, names, samples)
+    print(whole.read_text())
+    if ablate:
+        for kind, left_out in {"nothing": set(), **EVIDENCE}.items():
+            used = np.array([name not in left_out and name not in GIVEN for name in names])
+            print_left_out(f"without {kind}", samples, used)
