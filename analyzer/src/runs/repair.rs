@@ -39,6 +39,11 @@ impl Repair {
         self.on_failing(cured) * ((unchanged + 1.0) / (f64::from(passing_tried) + 2.0)).powi(2)
     }
 
+    /// As [`Self::cures_harmlessly`], but less for each rare thing that the cured runs no longer do.
+    pub fn cures_faithfully(&self) -> f64 {
+        self.cures_harmlessly() * self.signs.map_or(1.0, |signs| signs.kept_rare.into())
+    }
+
     /// As [`Self::cures`], for a change to one evaluation where changing all cured nothing.
     pub fn cures_once(&self) -> f64 {
         self.signs.and_then(|signs| signs.single).map_or(0.0, |single| {

@@ -4,7 +4,7 @@ use culprit_store::{Location, Result, Snapshot};
 
 use crate::runs::counted::CountedRuns;
 use crate::runs::experiments::StoredExperiments;
-use crate::score::factors::{Factor, LineFactor, PredicateFactor};
+use crate::score::factors::{LineFactor, PredicateFactor};
 use crate::score::options::Options;
 use crate::score::ranked_bug::rank_bugs;
 
@@ -15,6 +15,16 @@ pub struct FactorTable {
     pub factors: Vec<(&'static str, f64)>,
     /// Best first.
     pub rows: Vec<FactorRow>,
+}
+
+impl FactorTable {
+    fn new(
+        names: impl Iterator<Item = &'static str>,
+        weights: &[f64],
+        rows: impl Iterator<Item = FactorRow>,
+    ) -> Self {
+        Self { factors: names.zip(weights.iter().copied()).collect(), rows: rows.collect() }
+    }
 }
 
 /// One predicate or line.
@@ -28,9 +38,6 @@ pub struct FactorRow {
 
 /// The factors of the predicates, then of the lines, with all failures taken as one bug.
 pub fn explain(snapshot: &Snapshot, options: &Options) -> Result<Option<[FactorTable; 2]>> {
-    fn names<F: Factor>() -> Vec<(&'static str, f64)> {
-        F::ALL.iter().map(|factor| (factor.name(), factor.weight())).collect()
-    }
     let counted = CountedRuns::of(snapshot)?;
     let catalog = &counted.catalog;
     let cohorts = Some(counted.reported_failures()).filter(|cohort| !cohort.members.is_empty());
@@ -46,18 +53,20 @@ pub fn explain(snapshot: &Snapshot, options: &Options) -> Result<Option<[FactorT
         let site = catalog.site_of(scored.condition().predicate);
         FactorRow { location: catalog.location_of(site), logs: scored.factors }
     });
-    let mut line_names: Vec<_> = LineFactor::ALL
-        .iter()
-        .map(|it| it.name())
-        .zip(request.model.weights().iter().copied())
-        .collect();
-    line_names.extend(ranked.lines.iter().take(1).flat_map(|it| &it.raw).map(|it| (it.0, 0.0)));
     let lines = (ranked.lines.into_iter()).map(|scored| FactorRow {
         location: catalog.location(scored.line, 0, scored.function),
-        logs: scored.factors.into_iter().chain(scored.raw.iter().map(|it| it.1)).collect(),
+        logs: scored.factors,
     });
     Ok(Some([
-        FactorTable { factors: names::<PredicateFactor>(), rows: predicates.collect() },
-        FactorTable { factors: line_names, rows: lines.collect() },
+        FactorTable::new(
+            PredicateFactor::ALL.iter().map(|factor| factor.name()),
+            PredicateFactor::WEIGHTS,
+            predicates,
+        ),
+        FactorTable::new(
+            LineFactor::ALL.iter().map(|factor| factor.name()),
+            request.model.weights(),
+            lines,
+        ),
     ]))
 }

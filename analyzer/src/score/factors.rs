@@ -1,36 +1,37 @@
 //! The score: a product of named factors, each raised to a weight.
 //!
 //! A factor is kept as its log, so a score is the exponential of a weighted sum.
-//! docs/reference/figures.md says how the weights are chosen.
-
-/// A kind of factor, with a weight for each.
-pub trait Factor: Copy + 'static {
-    const ALL: &'static [Self];
-    fn name(self) -> &'static str;
-    fn weight(self) -> f64;
-}
 
 macro_rules! factors {
-    ($(#[$doc:meta])* $kind:ident { $($(#[$meaning:meta])* $name:ident = $weight:expr,)* }) => {
+    ($(#[$doc:meta])* $kind:ident { $($(#[$meaning:meta])* $name:ident,)* }) => {
         $(#[$doc])*
         #[derive(Clone, Copy, Debug, PartialEq, Eq)]
         pub enum $kind { $($(#[$meaning])* $name,)* }
 
-        impl Factor for $kind {
-            const ALL: &'static [Self] = &[$(Self::$name),*];
+        impl $kind {
+            pub const ALL: &[Self] = &[$(Self::$name),*];
 
-            fn name(self) -> &'static str {
+            pub fn name(self) -> &'static str {
                 match self { $(Self::$name => stringify!($name),)* }
             }
 
-            fn weight(self) -> f64 {
-                match self { $(Self::$name => $weight,)* }
+            /// The log of each factor of one thing, in the order of [`Self::ALL`].
+            pub fn evaluate(log: impl Fn(Self) -> f64) -> Vec<f64> {
+                Self::ALL.iter().map(|&factor| log(factor)).collect()
             }
+        }
+    };
+    (weighted $(#[$doc:meta])* $kind:ident { $($(#[$meaning:meta])* $name:ident = $weight:expr,)* }) => {
+        factors! { $(#[$doc])* $kind { $($(#[$meaning])* $name,)* } }
+
+        impl $kind {
+            pub const WEIGHTS: &[f64] = &[$($weight),*];
         }
     };
 }
 
 factors! {
+    weighted
     /// What makes a predicate likely to be the cause.
     PredicateFactor {
         /// The share of the uncertainty about failure that it removes, beside the best one's.
@@ -71,63 +72,59 @@ factors! {
 }
 
 factors! {
-    /// What makes a line likely to be the one to fix.
+    /// What makes a line likely to be the one to fix. The weights are in [`super::model::Model`].
     LineFactor {
         /// The share of the failures that ran it.
-        Recall = 2.3,
+        Recall,
         /// The same over the failures of every bug: one fault is likelier than several.
-        SharedByAll = 1.0,
-        /// How few passing runs ran it.
-        Rarity = 0.8,
-        /// How well running the lines around it separates the runs.
-        NearbyCoverage = 0.43,
-        /// How well entering its function does.
-        FunctionCoverage = 0.45,
-        /// The score of its best predicate.
-        Predicate = 0.2,
-        /// The same for its function.
-        FunctionPredicate = 0.6,
-        /// The same for the lines that give it its operands.
-        Consumes = 0.36,
-        /// How directly the leading predicates depend on it.
-        FeedsPredicates = 0.22,
-        /// How directly the crash depends on it.
-        FeedsCrash = 0.28,
+        SharedByAll,
+        /// Its place among the lines by Ochiai's measure of who ran them.
+        Coverage,
+        /// How few passing runs entered its function.
+        RareFunction,
+        /// The score of the best predicate on or near it.
+        Predicate,
+        /// The share of the runs that fail, of those that took the best branch on or near it.
+        Precision,
+        /// Whether it leads to the best predicate's operands.
+        Origin,
         /// Its nearness in lines and frames to the crash.
-        Nearness = 0.22,
-        /// How shortly before the crash it first ran.
-        Novelty = 0.12,
-        /// The misused memory was allocated here.
-        Allocated = 1.3,
-        /// Or freed here.
-        Freed = 2.5,
-        /// How surely a repair to it cures the failures with the work still done.
-        Repaired = 2.2,
-        /// How surely one cures them and changes no passing run.
-        Harmless = 2.0,
-        /// Its share of that among all lines: a repair that has no rivals counts for more.
-        Unrivalled = 2.0,
-        /// No repair made any difference to the failure.
-        Inert = -0.8,
-        /// It stores a constant, and so can have no predicate to speak for it.
-        Constant = 0.85,
+        Nearness,
+        /// The misused memory was allocated or freed here.
+        Lifetime,
         /// It sizes an array on which the crash depends.
-        ArraySize = 2.0,
-        Cause = 0.0,
-        Origin = 0.0,
-        Chain = 0.0,
-        Blame = 0.0,
-        Changed = 0.0,
+        ArraySize,
+        /// It is an assertion or a check that announced the failure.
+        Notices,
+        /// How early it stands in the trace's reading order.
+        Chain,
+        /// The share of the blame that the trace gives it, or a line near it.
+        Blame,
+        /// It first ran well before the failure, and so is more than the way out.
+        Age,
+        /// How many places called its function: a helper that serves many is seldom wrong.
+        Callers,
+        /// The size of its function, up to a point.
+        Size,
+        /// It is a `break`, `continue` or `goto`, which no predicate or value speaks for.
+        Jump,
+        /// It stores a constant, likewise.
+        Constant,
+        /// How surely a repair to it cures the failures with the work still done.
+        Repaired,
+        /// How surely one cures them, changes no passing run, and keeps what was rare in them.
+        Harmless,
+        /// Its share of the harmless cures of all lines: one that has no rivals counts for more.
+        Unrivalled,
+        /// No repair made any difference to the failure.
+        Inert,
+        /// The odds that it is the fault for having changed.
+        Changed,
     }
 }
 
-/// The log of each factor of one thing, in the order of [`Factor::ALL`].
-pub fn evaluate<F: Factor>(log: impl Fn(F) -> f64) -> Vec<f64> {
-    F::ALL.iter().map(|&factor| log(factor)).collect()
-}
-
-pub fn log_score<F: Factor>(logs: &[f64]) -> f64 {
-    F::ALL.iter().zip(logs).map(|(factor, log)| factor.weight() * log).sum()
+pub fn weighted_sum(weights: &[f64], logs: &[f64]) -> f64 {
+    weights.iter().zip(logs).map(|(weight, log)| weight * log).sum()
 }
 
 /// The log of a share from 0 to 1, which falls no lower than that of about `floor`.

@@ -2,6 +2,7 @@
 
 pub mod changed;
 pub mod confidence;
+pub mod contents;
 pub mod factor_table;
 pub mod factors;
 pub mod lines;

@@ -2,7 +2,7 @@
 
 use std::str::FromStr;
 
-use crate::score::factors::{Factor, LineFactor};
+use crate::score::factors::{LineFactor, weighted_sum};
 
 /// Written by `corpus fit`.
 const SHIPPED: &str = include_str!("model.tsv");
@@ -52,7 +52,7 @@ impl Model {
     }
 
     pub(crate) fn log_score(&self, factors: &[f64]) -> f64 {
-        self.weights.iter().zip(factors).map(|(weight, factor)| weight * factor).sum()
+        weighted_sum(&self.weights, factors)
     }
 
     /// That the fault is on one of the leading lines, from every line's log score, best first.

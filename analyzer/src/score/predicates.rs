@@ -7,7 +7,7 @@ use crate::bugs::facts::BugFacts;
 use crate::runs::counted::{Condition, Measure};
 use crate::runs::split::ratio;
 use crate::runs::verdict::Verdict;
-use crate::score::factors::{PredicateFactor, evaluate, log_score, softened};
+use crate::score::factors::{PredicateFactor, softened, weighted_sum};
 
 /// How many of the best separators a predicate's time is compared with.
 const RACERS: usize = 256;
@@ -100,7 +100,7 @@ fn score_one(
     let verdict = facts.verdicts.get(&condition.predicate);
     let trial = verdict.and_then(Verdict::trial).unwrap_or_default();
     let of_failing = |count: u32| ratio(count.into(), trial.failing_tried.into());
-    let factors = evaluate(|factor| match factor {
+    let factors = PredicateFactor::evaluate(|factor| match factor {
         PredicateFactor::Separation => softened(ratio(information, racers[0].0.information), 0.02),
         PredicateFactor::Recall => softened(holds.failing / cohort.all.failing, 0.02),
         PredicateFactor::Precision => softened(holds.failure_rate(), 0.02),
@@ -126,7 +126,7 @@ fn score_one(
     ScoredPredicate {
         measure,
         separation: ratio(information, cohort.all.uncertainty()),
-        log_score: log_score::<PredicateFactor>(&factors),
+        log_score: weighted_sum(PredicateFactor::WEIGHTS, &factors),
         factors,
     }
 }

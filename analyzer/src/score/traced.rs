@@ -12,6 +12,8 @@ pub struct TracedFailure<'a> {
     pub failure: usize,
     pub stored: &'a StoredTrace,
     lines: FxHashMap<Line, Measures>,
+    /// The cost of the line that the trace alone would have read first.
+    least_cost: f32,
 }
 
 /// Smallest input first.
@@ -23,7 +25,10 @@ pub fn of_cohort<'a>(
     let traced = |failure: usize| {
         let run = counted.endings.failures[failure].record.run.id;
         let stored = traces.iter().find(|trace| trace.run == run)?;
-        Some(TracedFailure { failure, stored, lines: lines_of(stored, &counted.catalog) })
+        let lines = lines_of(stored, &counted.catalog);
+        let least_cost =
+            lines.values().map(|it| it.get(Measure::Lent)).fold(Measure::Lent.absent(), f32::min);
+        Some(TracedFailure { failure, stored, lines, least_cost })
     };
     cohort.members.iter().filter_map(traced).collect()
 }
@@ -51,13 +56,17 @@ fn pooled(file: &TracedFile, catalog: &Catalog) -> Option<u32> {
 }
 
 impl TracedFailure<'_> {
-    pub fn at(&self, line: Line) -> Measures {
-        self.lines.get(&line).copied().unwrap_or_default()
+    pub fn ran(&self, line: Line) -> Option<Measures> {
+        self.lines.get(&line).copied()
     }
 
-    /// The least that a measure is on any line.
-    pub fn least(&self, measure: Measure) -> f32 {
-        self.lines.values().map(|it| it.get(measure)).fold(measure.absent(), f32::min)
+    pub fn at(&self, line: Line) -> Measures {
+        self.ran(line).unwrap_or_default()
+    }
+
+    /// From 1 for the line that the trace alone would have read first, down to 0.
+    pub fn nearness(&self, line: Line) -> f64 {
+        f64::from((self.least_cost - self.at(line).get(Measure::Lent)) / 2.0).exp()
     }
 
     /// Its chain, with files spelled as the report spells them.
