@@ -9,7 +9,7 @@ use std::time::Duration;
 
 use programs::Program;
 use serde_json::Value;
-use support::{Project, succeed};
+use support::{CULPRIT, Project, succeed, text};
 
 /// Reads `KEY NUMBER` lines. A size past 100 overruns a table; a step of 0 divides by it.
 const SETTINGS: &str = r#"#include <stdio.h>
@@ -175,4 +175,19 @@ fn a_large_input_is_shrunk_and_diagnosed() {
     assert!(
         fs::read(report["neighbours"]["smallest_failing"].as_str().unwrap()).unwrap().len() < 20
     );
+}
+
+#[test]
+fn a_terminal_gets_the_chain_before_the_report_and_a_pipe_does_not() {
+    let project = settings();
+    let arguments = "diagnose --inputs crash.txt --runs 200 -- ./prog";
+    let mut terminal = project.command("python3");
+    terminal.args(["-c", "import pty, sys; pty.spawn(sys.argv[1:])", CULPRIT]);
+    let shown = text(&succeed(terminal.args(arguments.split(' ')).stdin(Stdio::null())).stdout);
+    let (early, _) = shown.split_once("odds").unwrap();
+    let (_, chain) = early.split_once("So far, from one failing run").expect(&shown);
+    assert!(chain.lines().nth(1).unwrap().contains("main.c:10"), "{shown}");
+
+    let piped = succeed(&mut project.culprit(arguments));
+    assert!(!text(&[piped.stdout, piped.stderr].concat()).contains("So far"));
 }

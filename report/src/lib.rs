@@ -36,6 +36,6 @@ pub use html::{findings_html, html};
 pub use json::{findings_json, json};
 pub use sarif::{findings_sarif, sarif};
 pub use sources::{Remap, Sources};
-pub use text::chain::{chain, values};
+pub use text::chain::{chain, first_chain, values};
 pub use text::{Length, findings_text, text};
 pub use traced::{Traced, chain_json, values_json};

@@ -66,8 +66,10 @@ factors! {
         Harms = -0.7,
         /// Forcing showed it to be a cause.
         Cause = 1.5,
-        /// Or a gate or bystander.
-        Dismissed = -0.2,
+        /// The separation that a confirmed off-by-one lacks, since it may hold in every run.
+        OffByOne = 3.2,
+        /// Forcing showed it to be a gate or bystander.
+        Dismissed = -0.7,
     }
 }
 

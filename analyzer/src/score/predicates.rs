@@ -16,8 +16,6 @@ const AS_WELL: f64 = 0.9;
 
 /// From this dependence on, a condition is a few steps from the crash.
 const DIRECTLY: f64 = 0.25;
-/// The log of how far a proven predicate is put ahead of the leader.
-const PROOF: f64 = 0.1;
 
 pub struct ScoredPredicate {
     pub measure: Measure,
@@ -44,39 +42,7 @@ pub fn score(facts: &BugFacts) -> Vec<ScoredPredicate> {
         counted.catalog.predicates[scored.measure.condition.predicate as usize].table.id
     };
     scored.sort_by(|a, b| b.log_score.total_cmp(&a.log_score).then_with(|| id(a).cmp(&id(b))));
-    if let Some(index) = proven_better(facts, &scored) {
-        scored[index].log_score = scored[0].log_score + PROOF;
-        scored[..=index].rotate_right(1);
-    }
     scored
-}
-
-/// The predicate that forcing has shown to be a better answer than the leader, if there is one.
-///
-/// A gate or bystander gives way to any cause. An off-by-one may hold in every run, and so score
-/// nothing, but if leaving out just its equal case cures the crash, that is the fix itself.
-fn proven_better(facts: &BugFacts, scored: &[ScoredPredicate]) -> Option<usize> {
-    let verdict = |it: &ScoredPredicate| facts.verdicts.get(&it.condition().predicate);
-    let is_cause = |it: &ScoredPredicate| {
-        matches!(verdict(it), Some(Verdict::Cause(_)))
-            && it.measure.holds.failing >= AS_WELL * facts.cohort.all.failing
-    };
-    let is_off_by_one = |it: &ScoredPredicate| {
-        let catalog = &facts.counted.catalog;
-        let predicate = it.condition().predicate;
-        is_cause(it)
-            && catalog.site_of(predicate).is_boundary(&catalog.predicates[predicate as usize].table)
-            && facts
-                .step_of(it.condition())
-                .is_some_and(|step| facts.feeds_crash.on(step) >= DIRECTLY)
-    };
-    let is_dismissed =
-        matches!(verdict(scored.first()?), Some(Verdict::Gate(_) | Verdict::Bystander(_)));
-    let better = scored
-        .iter()
-        .position(is_off_by_one)
-        .or_else(|| scored.iter().position(is_cause).filter(|_| is_dismissed));
-    better.filter(|&index| index > 0)
 }
 
 fn score_one(
@@ -100,17 +66,22 @@ fn score_one(
     let verdict = facts.verdicts.get(&condition.predicate);
     let trial = verdict.and_then(Verdict::trial).unwrap_or_default();
     let of_failing = |count: u32| ratio(count.into(), trial.failing_tried.into());
+    let separation = softened(ratio(information, racers[0].0.information), 0.02);
+    let feeds_crash = facts.step_of(condition).map_or(0.0, |step| facts.feeds_crash.on(step));
+    let is_cause = matches!(verdict, Some(Verdict::Cause(_)));
+    let is_off_by_one = is_cause
+        && site.is_boundary(&predicate.table)
+        && feeds_crash >= DIRECTLY
+        && holds.failing >= AS_WELL * cohort.all.failing;
     let factors = PredicateFactor::evaluate(|factor| match factor {
-        PredicateFactor::Separation => softened(ratio(information, racers[0].0.information), 0.02),
+        PredicateFactor::Separation => separation,
         PredicateFactor::Recall => softened(holds.failing / cohort.all.failing, 0.02),
         PredicateFactor::Precision => softened(holds.failure_rate(), 0.02),
         PredicateFactor::BeyondSite => beyond(predicate.reached),
         PredicateFactor::BeyondFunction => beyond(counted.catalog.function_of(site).entered),
         PredicateFactor::Nearness => softened(stacks.nearness(site.line), 1e-6),
         PredicateFactor::OnStack => stacks.on_stack(site.function),
-        PredicateFactor::FeedsCrash => {
-            softened(facts.step_of(condition).map_or(0.0, |step| facts.feeds_crash.on(step)), 0.03)
-        }
+        PredicateFactor::FeedsCrash => softened(feeds_crash, 0.03),
         PredicateFactor::Earliness => -(racers.iter().filter(earlier).count() as f64).ln_1p(),
         PredicateFactor::Written => (site.table.role == Role::Condition).into(),
         PredicateFactor::Boundary => site.is_boundary(&predicate.table).into(),
@@ -118,7 +89,8 @@ fn score_one(
         PredicateFactor::Cured => of_failing(trial.cured.saturating_sub(trial.skipped_work)),
         PredicateFactor::Unmoved => of_failing(trial.unchanged),
         PredicateFactor::Harms => ratio(trial.passing_changed.into(), trial.passing_tried.into()),
-        PredicateFactor::Cause => matches!(verdict, Some(Verdict::Cause(_))).into(),
+        PredicateFactor::Cause => is_cause.into(),
+        PredicateFactor::OffByOne => -separation * f64::from(is_off_by_one),
         PredicateFactor::Dismissed => {
             matches!(verdict, Some(Verdict::Gate(_) | Verdict::Bystander(_))).into()
         }

@@ -12,11 +12,11 @@ use rustc_hash::FxBuildHasher;
 
 use super::code::PointId;
 use super::counterparts::Counterparts;
-use super::events::{Event, EventId, Link, Nature};
+use super::events::{Event, Nature};
 use super::history::Trace;
 
 /// Most events repeat others, so this keeps chance matches under one in a hundred.
-const BITS_PER_EVENT: usize = 64;
+const BITS_PER_EVENT: usize = 32;
 const MAX_BITS: usize = 1 << 31;
 
 /// The part of passing runs' traces that a comparison needs. It is far smaller than they are.
@@ -30,14 +30,12 @@ pub struct Contrast {
     edited: Option<FixedBitSet>,
 }
 
+/// A point ran, under a call, with a value.
 #[derive(Hash)]
-enum Fact {
-    /// A point ran, under a call, with a value.
-    Had(PointId, PointId, u64),
-    /// A point ran under a call.
-    RanUnder(PointId, PointId),
-    /// A point took a value from another.
-    Took(PointId, PointId),
+struct Fact {
+    point: PointId,
+    call: PointId,
+    value: u64,
 }
 
 impl Contrast {
@@ -60,19 +58,12 @@ impl Contrast {
     ) -> Self {
         let bits = (passing.event_count() as usize * BITS_PER_EVENT).next_power_of_two();
         let mut facts = FixedBitSet::with_capacity(bits.min(MAX_BITS));
-        let mut note = |fact: Fact| {
-            if let Some(fact) = fact.renumbered(&number) {
-                facts.insert(fact.place_in(facts.len()));
-            }
-        };
         let (mut outcomes, mut executions) = (vec![[false; 2]; points], vec![0; points]);
         for (id, event) in passing.events.iter() {
             let Some(point) = number(event.point()) else { continue };
             executions[point as usize] = passing.executions[event.point() as usize];
-            note(Fact::had(passing, event));
-            note(Fact::ran_under(passing, event));
-            for (parent, _) in passing.events.parents(id).filter(|(_, link)| *link == Link::Value) {
-                note(Fact::Took(event.point(), passing.events.get(parent).point()));
+            if let Some(fact) = Fact::of(passing, event).renumbered(&number) {
+                facts.insert(fact.place_in(facts.len()));
             }
             if matches!(passing.action(id), Action::Branch) {
                 outcomes[point as usize][usize::from(event.value != 0)] = true;
@@ -108,22 +99,9 @@ impl Contrast {
         self.executions.len() == trace.executions.len()
     }
 
-    fn knows(&self, fact: Fact) -> bool {
-        self.facts.iter().any(|facts| facts.contains(fact.place_in(facts.len())))
-    }
-
     pub(super) fn shares(&self, trace: &Trace, event: &Event) -> bool {
-        self.knows(Fact::had(trace, event))
-    }
-
-    /// Whether a passing run came to an event's point from the same call.
-    pub(super) fn shares_caller(&self, trace: &Trace, event: &Event) -> bool {
-        self.knows(Fact::ran_under(trace, event))
-    }
-
-    /// Whether in a passing run the reader's point took a value from the writer's.
-    pub(super) fn shares_flow(&self, trace: &Trace, reader: &Event, writer: EventId) -> bool {
-        self.knows(Fact::Took(reader.point(), trace.events.get(writer).point()))
+        let fact = Fact::of(trace, event);
+        self.facts.iter().any(|facts| facts.contains(fact.place_in(facts.len())))
     }
 
     pub(super) fn ran(&self, point: PointId) -> bool {
@@ -139,27 +117,19 @@ impl Contrast {
 
 impl Fact {
     /// Addresses differ between runs that do the same, so only whether they are null counts.
-    fn had(trace: &Trace, event: &Event) -> Self {
+    fn of(trace: &Trace, event: &Event) -> Self {
         let value = match trace.code.point(event.point()).listed.style {
             _ if event.nature() == Nature::Outside => 0,
             Style::Pointer | Style::Unknown => u64::from(event.value != 0),
             _ => event.value,
         };
-        Self::Had(event.point(), trace.events.get(event.call).point(), value)
-    }
-
-    fn ran_under(trace: &Trace, event: &Event) -> Self {
-        Self::RanUnder(event.point(), trace.events.get(event.call).point())
+        Self { point: event.point(), call: trace.events.get(event.call).point(), value }
     }
 
     fn renumbered(self, number: impl Fn(PointId) -> Option<PointId>) -> Option<Self> {
         // An event outside any call has point 0 as its caller in every build.
-        let caller = |point| if point == 0 { Some(0) } else { number(point) };
-        Some(match self {
-            Self::Had(point, call, value) => Self::Had(number(point)?, caller(call)?, value),
-            Self::RanUnder(point, call) => Self::RanUnder(number(point)?, caller(call)?),
-            Self::Took(reader, writer) => Self::Took(number(reader)?, number(writer)?),
-        })
+        let call = if self.call == 0 { 0 } else { number(self.call)? };
+        Some(Self { point: number(self.point)?, call, ..self })
     }
 
     /// `bits` is a power of two.

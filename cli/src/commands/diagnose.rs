@@ -1,5 +1,6 @@
 //! `culprit diagnose`: run, explore, rank and confirm, within one budget.
 
+use std::io::{self, IsTerminal};
 use std::process::ExitCode;
 use std::time::SystemTime;
 
@@ -32,7 +33,9 @@ pub struct Arguments {
 
 pub fn execute(Arguments { search, ranking, output }: Arguments) -> anyhow::Result<ExitCode> {
     let (store, observer) = (search.store.open()?, progress::observer());
-    let investigation = Investigation::new(&store, search.settings()?, &observer);
+    let mut settings = search.settings()?;
+    settings.first_look = io::stderr().is_terminal();
+    let investigation = Investigation::new(&store, settings, &observer);
     let (began, request) = (SystemTime::now(), ranking.request()?);
     let mut findings = match investigation.diagnose(&search.target.target(), &request) {
         Err(

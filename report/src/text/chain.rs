@@ -11,6 +11,7 @@ use crate::wording;
 
 /// How many of the reading list's lines are shown.
 const READ_FIRST: usize = 5;
+const FIRST_STEPS: usize = 6;
 const INDENT: &str = "    ";
 
 pub fn chain(explanation: &Explanation, run: &Traced, context: &Context, colour: bool) -> String {
@@ -57,6 +58,20 @@ pub fn chain(explanation: &Explanation, run: &Traced, context: &Context, colour:
         page.paragraph((PLAIN, ""), DIM, note);
     }
     page.finish()
+}
+
+/// The end of a chain, to read while a diagnosis goes on.
+pub fn first_chain(explanation: &Explanation) -> String {
+    let mut page = Page::new(false);
+    page.line(&[(PLAIN, "So far, from one failing run, backwards:")]);
+    for step in explanation.steps.iter().take(FIRST_STEPS) {
+        page.paragraph(
+            (PLAIN, &format!("  {}  ", wording::place(&step.location))),
+            PLAIN,
+            &step.deed,
+        );
+    }
+    page.finish() + "\n"
 }
 
 pub fn values(line: &LineValues, run: &Traced, context: &Context, colour: bool) -> String {

@@ -23,6 +23,8 @@ pub struct Settings {
     pub runs: Option<u64>,
     /// One for each core if not given.
     pub workers: Option<NonZeroUsize>,
+    /// Whether `diagnose` begins by tracing one failure, for [`Event::FirstChain`].
+    pub first_look: bool,
     pub setup: Setup,
 }
 

@@ -1,5 +1,7 @@
 //! What an investigation tells its observer as it goes.
 
+use culprit_analyzer::trace::Explanation;
+
 use crate::explore::Progress;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -28,6 +30,8 @@ pub enum Event<'a> {
         progress: &'a Progress,
     },
     Ended,
+    /// What one failing run shows, before any other evidence is in.
+    FirstChain(&'a Explanation),
     /// Something that the user should know now, and that no report will repeat.
     Warning(&'a str),
 }

@@ -5,6 +5,8 @@ use std::collections::HashSet;
 use culprit_store::Selection;
 
 use super::context::Context;
+use super::event::Event;
+use super::first_look;
 use super::guess::guess;
 use super::impasse::Impasse;
 use super::retake::Retake;
@@ -77,7 +79,13 @@ pub(super) fn gather(
                 .into(),
         );
     }
-    let exploration = if can_explore && sowing.seeds.iter().any(|seed| search.fails(&seed.record)) {
+    let failing = sowing.seeds.iter().find(|seed| search.fails(&seed.record));
+    if let Some(seed) = failing.filter(|_| context.settings.first_look)
+        && let Some(chain) = first_look::chain(context, &suite.invocation, seed)
+    {
+        (context.observer)(Event::FirstChain(&chain));
+    }
+    let exploration = if can_explore && failing.is_some() {
         // Waiting for a hang may have taken much of the budget.
         let least = (context.share_spent() + LEAST_EXPLORING).min(LATEST_EXPLORING);
         search.explore(

@@ -17,6 +17,7 @@ mod context;
 mod denied;
 mod diagnosis;
 mod event;
+mod first_look;
 mod forcing;
 mod gathering;
 mod guess;

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
@@ -24,17 +24,23 @@ Flags = NDArray[np.bool_]
 
 SHIPPED = Path(__file__).resolve().parents[3] / "analyzer" / "src" / "score" / "model.tsv"
 SHRINKAGE = 1.0
-"""How hard weights are pulled towards 0, in units of their factor's spread."""
+"""How hard weights are pulled towards their priors, in units of their factor's spread."""
 LEAST_SPREAD = 0.2
 HOPELESS = 2e-3
 """A fault that no weights can find must not drag them about: its loss stops at this chance."""
 UNSEEN = 0.01
 """As in the analyzer: the share that is always left to lines that no run showed."""
-INJECTED_SHARE = 0.2
+INJECTED_SHARE = 0.35
 """What injected and generated faults together count for, beside the real bugs' 1."""
-GIVEN = {"Changed": 1.0}
-"""The log of prior odds needs no weight, and the corpus has no history to fit one to."""
-EVIDENCE: dict[str, set[str]] = {}
+PRIORS = {"SharedByAll": 1.0, "Lifetime": 1.5, "ArraySize": 2.0, "Notices": -3.0, "Changed": 1.0}
+"""Weights are pulled towards these in place of 0, where the corpus tests a factor little or never."""
+EVIDENCE = {
+    "counts": {"Recall", "SharedByAll", "Coverage", "RareFunction", "Predicate", "Precision", "Origin"},
+    "the stack": {"Nearness", "Lifetime", "ArraySize", "Notices"},
+    "the trace": {"Chain", "Blame", "Age", "Callers"},
+    "experiments": {"Repaired", "Harmless", "Unrivalled", "Inert"},
+    "the code": {"Size", "Jump", "Constant"},
+}
 """The factors by the kind of evidence that they need."""
 
 
@@ -80,16 +86,20 @@ def importance(samples: Sequence[Sample]) -> Floats:
     )
 
 
-def fit_weights(samples: Sequence[Sample], used: Flags) -> Floats:
+def fit_weights(samples: Sequence[Sample], names: Sequence[str], left_out: Set[str]) -> Floats:
     """The weights under which a line drawn by its score is likeliest to be a faulty one."""
+    used = np.array([name not in left_out for name in names])
     findable = [each for each in samples if each.is_truth.any()]
     counts = importance(findable)
     factors = np.concatenate([each.factors[:, used] for each in findable])
     is_truth = np.concatenate([each.is_truth for each in findable])
     sizes = [len(each.is_truth) for each in findable]
     starts = np.cumsum([0, *sizes[:-1]])
+    # Only differences between the lines of one case count.
+    factors -= np.repeat(np.add.reduceat(factors, starts) / np.c_[sizes], sizes, axis=0)
     spread = np.maximum(factors.std(axis=0), LEAST_SPREAD)
     factors /= spread
+    prior = np.array([PRIORS.get(name, 0.0) for name in names])[used] * spread
 
     def loss(weights: Floats) -> tuple[float, Floats]:
         scores = factors @ weights
@@ -98,11 +108,12 @@ def fit_weights(samples: Sequence[Sample], used: Flags) -> Floats:
         found = np.add.reduceat(chances * is_truth, starts)
         pull = np.repeat(counts / (found + HOPELESS), sizes)
         slopes = chances * (np.repeat(found, sizes) - is_truth) * pull
-        total = SHRINKAGE * weights @ weights / 2 - counts @ np.log(found + HOPELESS)
-        return float(total), slopes @ factors + SHRINKAGE * weights
+        moved = weights - prior
+        total = SHRINKAGE * moved @ moved / 2 - counts @ np.log(found + HOPELESS)
+        return float(total), slopes @ factors + SHRINKAGE * moved
 
     weights = np.zeros(len(used))
-    weights[used] = minimize(loss, np.zeros(used.sum()), jac=True, method="L-BFGS-B").x / spread
+    weights[used] = minimize(loss, prior, jac=True, method="L-BFGS-B").x / spread
     return weights
 
 
@@ -120,9 +131,9 @@ def fit_probability(samples: Sequence[Sample], weights: Floats) -> Floats:
 
 
 def write_model(path: Path, names: Sequence[str], samples: Sequence[Sample]) -> None:
-    weights = fit_weights(samples, np.array([name not in GIVEN for name in names]))
+    weights = fit_weights(samples, names, set())
     slope, intercept = fit_probability(samples, weights)
-    numbers = dict(zip(names, weights, strict=True)) | GIVEN
+    numbers = dict(zip(names, weights, strict=True))
     numbers |= {"slope": slope, "intercept": intercept}
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_text("".join(f"{name}\t{number:.3f}\n" for name, number in numbers.items()))
@@ -132,14 +143,15 @@ def others(samples: Sequence[Sample], library: str) -> list[Sample]:
     return [each for each in samples if each.kept.library != library]
 
 
-def print_left_out(title: str, samples: Sequence[Sample], used: Flags) -> None:
+def print_without(kind: str, names: Sequence[str], samples: Sequence[Sample]) -> None:
     """Each group's positions, under weights fitted without the case's library."""
     libraries = {each.kept.library for each in samples}
-    weights = {library: fit_weights(others(samples, library), used) for library in libraries}
+    left_out = EVIDENCE.get(kind, set())
+    weights = {it: fit_weights(others(samples, it), names, left_out) for it in libraries}
     groups: dict[str, list[Rank]] = {}
     for each in samples:
         groups.setdefault(each.kept.group, []).append(each.position(weights[each.kept.library]))
-    print(title, *(f"  {summary(name, groups[name])}" for name in sorted(groups)), sep="\n")
+    print(f"without {kind}", *(f"  {summary(name, groups[name])}" for name in sorted(groups)), sep="\n")
 
 
 def fit(cases: Sequence[Case], folder: Path, culprit: str, ship: bool, ablate: bool) -> None:
@@ -154,6 +166,5 @@ def fit(cases: Sequence[Case], folder: Path, culprit: str, ship: bool, ablate: b
     write_model(whole, names, samples)
     print(whole.read_text())
     if ablate:
-        for kind, left_out in {"nothing": set(), **EVIDENCE}.items():
-            used = np.array([name not in left_out and name not in GIVEN for name in names])
-            print_left_out(f"without {kind}", samples, used)
+        for kind in ["nothing", *EVIDENCE]:
+            print_without(kind, names, samples)

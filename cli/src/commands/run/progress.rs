@@ -1,5 +1,6 @@
 //! Progress on standard error, drawn only on a terminal.
 
+use std::io::{self, Write};
 use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
 
@@ -41,6 +42,9 @@ pub fn observer() -> impl Fn(Event) + Sync {
                 ));
             }
             Event::Ended => *current = ProgressBar::hidden(),
+            Event::FirstChain(chain) => {
+                _ = io::stderr().write_all(culprit_report::first_chain(chain).as_bytes())
+            }
             Event::Warning(warning) => current.suspend(|| warn(&[warning.into()])),
             _ => {}
         }
