@@ -9,7 +9,7 @@ import sys
 from collections.abc import Callable
 from pathlib import Path
 
-from . import baseline, review, sampled, suite, watch
+from . import baseline, review, sampled, small, suite, watch
 from .build import Compiler, build, pristine
 from .evaluate import COLUMNS, Settings, cells, evaluate, print_row, print_summaries
 from .generate import generate
@@ -89,11 +89,16 @@ def do_evaluate(args: Args) -> None:
     evaluate(args.root, load_cases(args.root, args.only), settings, args.jobs)
 
 
+def do_small(args: Args) -> None:
+    small.evaluate(args.root, args.culprit, args.kept)
+
+
 def do_fit(args: Args) -> None:
     # Only this command needs NumPy and SciPy.
     from . import fit
 
-    fit.fit(load_cases(args.root), args.kept, args.culprit, args.ship, args.ablate)
+    cases = load_cases(args.root) + small.load(args.root)
+    fit.fit(cases, args.kept, args.culprit, args.ship, args.ablate)
 
 
 def do_review(args: Args) -> None:
@@ -166,6 +171,10 @@ def parser() -> argparse.ArgumentParser:
         "--cflags", type=shlex.split, default=[], help="further compiler flags, as in --cflags=-O0"
     )
     sub.add_argument("--no-confirm", dest="confirm", action="store_false", help="only rank a suite")
+
+    sub = command("small", do_small, "run the test programs, and keep their stores for the fit")
+    sub.add_argument("kept", type=absolute, metavar="DIR")
+    sub.add_argument("--culprit", default="culprit", type=executable, metavar="PATH")
 
     sub = command("review", do_review, "rank the kept stores, each with its library left out")
     sub.add_argument("kept", type=absolute, metavar="DIR")

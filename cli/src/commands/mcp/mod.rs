@@ -30,7 +30,7 @@ use crate::options::StoreOption;
 /// The tools are diagnose, why, values_at, try_change and verify. Every program that they run is in
 /// the sandbox, which only these options can widen.
 #[derive(clap::Args)]
-#[command(after_help = r#"An agent starts it, with a setting such as:
+#[command(after_help = r#"Example of the setting with which an agent starts it:
   {"mcpServers": {"culprit": {"command": "culprit", "args": ["mcp"]}}}"#)]
 pub struct Arguments {
     #[command(flatten)]
