@@ -140,12 +140,9 @@ fn a_leak_is_noticed_with_no_flag_and_its_last_pointer_is_named() {
 #[test]
 fn a_red_test_ends_in_the_chain_that_the_guide_shows() {
     let guide = "docs/guide/tests.md";
-    let report = follow(&in_copy_of("test-programs/red-test"), guide, "--test Queue.WrapsAround");
-    let page = page(guide);
-    let shown = page.split("```text\n").nth(1).unwrap().split("```").next().unwrap();
-    for passage in shown.split("...\n") {
-        assert!(report.contains(passage), "{passage}\nis not in\n{report}");
-    }
+    let project = in_copy_of("test-programs/red-test");
+    assert_shows(guide, 0, &follow(&project, guide, "--test Queue.WrapsAround"));
+    assert_ranks_fault(&project, "queue.c");
 }
 
 #[test]
