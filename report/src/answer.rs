@@ -6,7 +6,7 @@ use culprit_store::Location;
 
 use crate::span::Extent;
 use crate::story::{self, Mark, Part};
-use crate::wording::{place, sentence};
+use crate::wording::place;
 
 pub struct Answer<'a> {
     pub report: &'a Report,
@@ -104,11 +104,6 @@ impl<'a> Answer<'a> {
             .find(|(location, _)| is_same_line(location, line))
             .unwrap_or((line, Extent::Expression));
         Some(Mark { location, extent, part: Part::Condition, label: String::new() })
-    }
-
-    /// One sentence.
-    pub fn why(&self) -> Option<String> {
-        crate::why::of_headline(self).as_deref().map(sentence)
     }
 
     /// Rounded down, and never a certainty. `None` if none is claimed.

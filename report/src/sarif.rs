@@ -140,7 +140,7 @@ impl Log<'_> {
         let link = |location, id: usize| format!("[{}]({id})", literal(&place(location)));
         let at = answer.crash().map(|crash| format!(" at {}", link(crash, 0)));
         let mut lines = vec![format!("{}{}.", literal(&answer.failure()), at.unwrap_or_default())];
-        if let Some(why) = answer.why() {
+        if let Some(why) = crate::why::of_headline(answer) {
             lines[0] += &format!(" {}", literal(&why));
             lines.push(literal(&answer.sureness()));
         }

@@ -4,10 +4,14 @@ use culprit_analyzer::report::RankedPredicate;
 use culprit_analyzer::trace::{Step, Via};
 
 use crate::answer::Answer;
-use crate::wording::{count, place};
+use crate::wording::{count, place, sentence};
 
 /// What the line did to the failure if it is on the chain, and what sets it apart in the counts.
 pub fn of_headline(answer: &Answer) -> Option<String> {
+    clause(answer).as_deref().map(sentence)
+}
+
+fn clause(answer: &Answer) -> Option<String> {
     let headline = answer.headline()?;
     let (location, reason) = (&headline.location, &headline.reason);
     let leading = answer.condition_at(location).filter(|it| it.id == answer.bug.predicates[0]);

@@ -16,12 +16,13 @@ use crate::skipped::Skipped;
 use crate::wire::{Magic, Reader, put_value};
 use crate::{
     Conditions, Error, FailureRule, Invocation, InvocationId, Note, Notes, Result, RunId, Signs,
-    StoredSigns, StoredVerdict, files, test_rules, verdict,
+    StoredSigns, StoredVerdict, files, verdict,
 };
 
 const PACKS_FOLDER: &str = "packs";
 const INPUTS_FOLDER: &str = "inputs";
 const RULE_FILE: &str = "rule";
+pub(crate) const TEST_RULES_FILE: &str = "test-code";
 const GUESSED_RULE_FILE: &str = "guessed-rule";
 const RULE_MAGIC: Magic = *b"CULPRULE";
 /// How much of an input's name its saved copy keeps.
@@ -38,7 +39,7 @@ impl Store {
     pub fn open(path: impl AsRef<Path>) -> Result<Self> {
         let path = path.as_ref();
         let mut entries = path.read_dir().map_err(Error::io("open the store", path))?;
-        let marks = [DUMPS_FOLDER, MODULES_FOLDER, PACKS_FOLDER, RULE_FILE, test_rules::FILE];
+        let marks = [DUMPS_FOLDER, MODULES_FOLDER, PACKS_FOLDER, RULE_FILE, TEST_RULES_FILE];
         if entries.next().is_some() && !marks.iter().any(|mark| path.join(mark).exists()) {
             return Err(Error::NotAStore(path.to_owned()));
         }

@@ -6,10 +6,10 @@ use culprit_format::testing::{
 use serde::{Deserialize, Serialize};
 
 use crate::skipped::Skipped;
+use crate::store::TEST_RULES_FILE;
 use crate::wire::Magic;
 use crate::{Case, Result, Run, Store, files};
 
-pub(crate) const FILE: &str = "test-code";
 const MAGIC: Magic = *b"CULPTEST";
 
 /// Each pattern is `fun:GLOB`, `src:GLOB`, or a glob of paths alone.
@@ -47,11 +47,11 @@ impl Run {
 impl Store {
     /// Replaces the earlier ones.
     pub fn set_test_rules(&self, rules: &TestRules) -> Result<()> {
-        files::ensure(&self.path().join(FILE), &files::seal(MAGIC, rules))
+        files::ensure(&self.path().join(TEST_RULES_FILE), &files::seal(MAGIC, rules))
     }
 
     pub(crate) fn read_test_rules(&self, skipped: &mut Skipped) -> Result<TestRules> {
-        match files::read_sealed(&self.path().join(FILE), MAGIC) {
+        match files::read_sealed(&self.path().join(TEST_RULES_FILE), MAGIC) {
             Err(error) if error.is_not_found() => Ok(TestRules::default()),
             rules => Ok(skipped.tolerate(rules)?.unwrap_or_default()),
         }

@@ -12,6 +12,9 @@ use super::assertions::Assertions;
 use super::regions::{self, Place};
 use crate::program::source_version::SourceVersion;
 
+/// How the name of a method of `std::string` starts.
+pub const STRING_METHOD: &str = "basic_string::";
+
 pub type PointId = u32;
 pub type FunctionId = u32;
 /// 0 is no line.

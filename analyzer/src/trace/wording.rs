@@ -3,14 +3,12 @@
 use culprit_format::trace::table::{Action, Style};
 use culprit_store::Location;
 
+use super::code::STRING_METHOD;
 use super::code::{FunctionId, LineId};
 use super::events::{EventId, Nature};
 use super::history::Trace;
 use crate::program::source_version::SourceVersion;
 use crate::program::test_code::shown_name;
-
-/// How the name of a method of `std::string` starts.
-pub const STRING_METHOD: &str = "basic_string::";
 
 pub fn quoted(text: &str, otherwise: &str) -> String {
     if text.is_empty() { otherwise.into() } else { format!("`{text}`") }

@@ -55,7 +55,7 @@ impl<'a> Cards<'a> {
             "place": line.map(place),
             "is_sure": answer.is_sure(),
             "odds": answer.odds(),
-            "why": answer.why(),
+            "why": crate::why::of_headline(answer),
             "since": since::sentence(account),
             "sureness": answer.sureness(),
             "help": answer.help(),

@@ -151,7 +151,7 @@ impl Writer<'_> {
                 &self.context.sources,
             );
         }
-        if let Some(why) = answer.why() {
+        if let Some(why) = crate::why::of_headline(answer) {
             self.label = "why";
             self.say(&why);
         }

@@ -10,9 +10,10 @@ use rustc_hash::FxHashMap;
 
 use super::rig::{Rig, share_out};
 use super::specimen::Specimen;
-use super::trial::FAILING_TRIED;
 use crate::{Execution, NamedCase, Replayer, Result, Suite, Target};
 
+/// How many failing inputs a change is tried on.
+pub const FAILING_TRIED: usize = 8;
 /// More failures than are tried stand by, for predicates that hold in only some.
 const FAILING_CHECKED: usize = 2 * FAILING_TRIED;
 /// How often a failure must recur before a cure of it is believed. A passing case is run again

@@ -16,30 +16,11 @@ mod trial;
 pub(crate) mod witnesses;
 mod work;
 
-use std::ffi::OsString;
-
 use culprit_analyzer::Plan;
-use culprit_store::{Snapshot, StoredVerdict};
+use culprit_store::Snapshot;
 
-pub use self::session::{Round, Session};
-use crate::{Options, Policy, Result};
-
-/// How to rerun the cases.
-pub struct Settings<'a> {
-    /// In place of the stored command, unless it is empty.
-    pub command: &'a [OsString],
-    pub workers: usize,
-    pub options: Options,
-}
-
-#[derive(Debug, Default)]
-pub struct Confirmation {
-    pub verdicts: Vec<StoredVerdict>,
-    /// How many of the experiments were carried out.
-    pub finished: usize,
-    /// Whether the program on disk is no longer the one whose runs are stored.
-    pub rebuilt: bool,
-}
+pub use self::session::{Confirmation, Round, Session, Settings};
+use crate::{Policy, Result};
 
 /// Tries the plans' experiments, each bug's best first, until they are done or told to stop.
 /// `advance` is called after each.

@@ -1,5 +1,6 @@
 //! Rounds of experiments on one snapshot, which share their checked cases and their forced runs.
 
+use std::ffi::OsString;
 use std::sync::Arc;
 
 use culprit_analyzer::Plan;
@@ -18,11 +19,27 @@ use super::specimen::Cost;
 use super::trial::{self, Answer};
 use super::witnesses::MadeUp;
 use super::work::Work;
-use super::{Confirmation, Settings};
-use crate::{Error, NamedCase, Policy, Pool, Replayer, Result, Setup, Stop};
+use crate::{Error, NamedCase, Options, Policy, Pool, Replayer, Result, Setup, Stop};
 
 /// So many passing cases show what the program normally gets done.
 const PASSING_SAMPLED: usize = 8;
+
+/// How to rerun the cases.
+pub struct Settings<'a> {
+    /// In place of the stored command, unless it is empty.
+    pub command: &'a [OsString],
+    pub workers: usize,
+    pub options: Options,
+}
+
+#[derive(Debug, Default)]
+pub struct Confirmation {
+    pub verdicts: Vec<StoredVerdict>,
+    /// How many of the experiments were carried out.
+    pub finished: usize,
+    /// Whether the program on disk is no longer the one whose runs are stored.
+    pub rebuilt: bool,
+}
 
 pub struct Session<'a> {
     snapshot: &'a Snapshot,

@@ -5,6 +5,7 @@ use culprit_format::control::Force;
 use culprit_store::{Finding, Signs, Trial};
 
 use super::bench::{Bench, Effect, Evaluations};
+use super::checker::FAILING_TRIED;
 use super::code::times_of;
 use super::rig::Rig;
 use super::specimen::Specimen;
@@ -12,8 +13,6 @@ use super::witnesses::touches;
 use super::{signs, single};
 use crate::Result;
 
-/// How many failing inputs a change is tried on.
-pub const FAILING_TRIED: usize = 8;
 /// How many passing inputs that it alters are sought, and among how many stored ones.
 const WITNESSES: u32 = 8;
 const CANDIDATES: usize = 16;

@@ -328,7 +328,8 @@ impl Explorer<'_> {
             if quiet >= PATIENCE.max(self.last_lesson) {
                 return Ok(true);
             }
-            let suffice = |it: Sufficiency| it.is_reached(&self.progress, self.lineages.len());
+            let Progress { executed, passing, .. } = self.progress;
+            let suffice = |it: Sufficiency| it.is_reached(executed, passing, self.lineages.len());
             if self.is_spent() || sufficiency.is_some_and(suffice) {
                 break;
             }

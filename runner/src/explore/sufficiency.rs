@@ -2,8 +2,6 @@
 
 use std::time::Instant;
 
-use super::Progress;
-
 /// For each failure. Ten times as many runs were found to rank no better.
 const RUNS: u64 = 1000;
 /// With fewer, the counts cannot yet tell one condition from another.
@@ -16,10 +14,10 @@ pub(crate) struct Sufficiency {
 }
 
 impl Sufficiency {
-    pub(super) fn is_reached(self, progress: &Progress, failures: usize) -> bool {
+    pub(super) fn is_reached(self, executed: u64, passing: u64, failures: usize) -> bool {
         let failures = failures as u64;
-        progress.executed >= RUNS * failures
-            && progress.passing >= PASSING * failures
+        executed >= RUNS * failures
+            && passing >= PASSING * failures
             && Instant::now() >= self.not_before
     }
 }

@@ -5,8 +5,8 @@
 use super::memory::{Cell, Stamp};
 use super::state::Calling;
 use super::step::Step;
+use crate::trace::code::STRING_METHOD;
 use crate::trace::events::{Link, Nature};
-use crate::trace::wording::STRING_METHOD;
 
 const WORD: u64 = 8;
 /// `substr` is given the string that it makes before its own.

@@ -1,5 +1,7 @@
 //! Finds the earlier tests that a test must run after, so that it ends as it does among them all.
 
+use std::collections::BTreeSet;
+
 /// For each of `count` tests, the earlier ones to run first. `fails` runs some tests in one process,
 /// and gives `None` once there is no time for more.
 pub fn find(count: usize, fails: impl FnMut(&[usize]) -> Option<bool>) -> Vec<Vec<usize>> {
@@ -41,18 +43,26 @@ impl<F: FnMut(&[usize]) -> Option<bool>> Search<F> {
     }
 
     fn fails_after(&mut self, earlier: &[usize], test: usize) -> Option<bool> {
-        (self.fails)(&[earlier, &[test]].concat())
+        let run = [self.with_company(earlier), vec![test]].concat();
+        (self.fails)(&run)
+    }
+
+    /// Some passing tests, and those without which they would fail.
+    fn with_company(&self, tests: &[usize]) -> Vec<usize> {
+        let needed = tests.iter().flat_map(|&test| &self.company[test]);
+        BTreeSet::from_iter(needed.chain(tests).copied()).into_iter().collect()
     }
 
     /// Keeps half of the `earlier` tests for as long as that half has the same effect.
     fn narrow(&mut self, test: usize, mut earlier: &[usize], makes_it_fail: bool) -> Option<()> {
         loop {
-            self.company[test] = earlier.into();
+            self.company[test] = self.with_company(earlier);
             let (first, second) = earlier.split_at(earlier.len() / 2);
             let mut suffices = |half: &[usize]| {
                 // A failure must be the test's own.
                 let is_alike = self.fails_after(half, test)? == makes_it_fail;
-                Some(is_alike && !(makes_it_fail && (self.fails)(half)?))
+                let half = self.with_company(half);
+                Some(is_alike && !(makes_it_fail && (self.fails)(&half)?))
             };
             earlier = match () {
                 () if first.is_empty() => return Some(()),
