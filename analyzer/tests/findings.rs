@@ -114,3 +114,26 @@ fn missing_evidence_is_named_with_its_remedy() {
     assert!(warning(&[Fate::Passes, Fate::Fails]).contains("Too few runs"));
     assert!(warning(&[Fate::Passes, Fate::TimesOut]).contains("--fail-on timeout"));
 }
+
+#[test]
+fn a_thinly_sampled_cause_is_counted_over_every_failure() {
+    for seed in 0..4 {
+        let mut below = dice(seed);
+        let mut run = |index| {
+            let fails = index % 4 == 0;
+            // Site 0 is the cause. The others hold in most failures, and in some passing runs.
+            let mut event = |site| {
+                let holds = if site == 0 { fails } else { below(10) < if fails { 7 } else { 1 } };
+                (below(100) == 0).then_some((site, holds))
+            };
+            let fate = if fails { Fate::Fails } else { Fate::Passes };
+            Sketch {
+                events: (0..SITES).filter_map(&mut event).collect(),
+                fate,
+                ..Sketch::default()
+            }
+        };
+        let runs: Vec<_> = (0..80_000).map(&mut run).collect();
+        assert_eq!(bugs(&rank(SITES, &runs, &Options::default())), [(20_000, "c0")], "seed {seed}");
+    }
+}

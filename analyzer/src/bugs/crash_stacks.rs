@@ -129,7 +129,7 @@ impl CrashStacks {
         for spot in &self.stacks[nth] {
             for &index in counted.graph.at_line(spot.line) {
                 let step = counted.graph.step(index);
-                let Some(times) = timeline.of(step.ran, &counted.catalog) else { continue };
+                let Some(times) = timeline.of(step.ran) else { continue };
                 let is_call = matches!(step.table.action, Action::Call { .. });
                 // The innermost frame's operands matter most, and an outer frame's only through its call.
                 let weight = match spot.weight {

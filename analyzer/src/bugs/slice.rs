@@ -132,7 +132,7 @@ impl Slicer<'_> {
             });
         // A call through a pointer is the caller if it was the last thing to run before an entry.
         let indirect = self.graph.calls(None).iter().filter(|&&call| {
-            self.timeline.of(self.graph.step(call).ran, self.catalog).is_some_and(|call| {
+            self.timeline.of(self.graph.step(call).ran).is_some_and(|call| {
                 let just_before = |call: u64, entry: u64| {
                     (1..=2 * WITNESS_LAG).contains(&entry.wrapping_sub(call))
                 };
@@ -153,7 +153,7 @@ impl Slicer<'_> {
     }
 
     fn entered(&self, function: u32) -> Option<Times> {
-        self.timeline.of(self.catalog.functions[function as usize].entered, self.catalog)
+        self.timeline.of(self.catalog.functions[function as usize].entered)
     }
 
     /// Shares `lead`'s suspicion among the candidates that ran before it, the latest getting most.
@@ -166,7 +166,7 @@ impl Slicer<'_> {
         let horizon = lead.time.saturating_add(WITNESS_LAG);
         let mut ran: Vec<(u64, StepIndex)> = candidates
             .filter_map(|step| {
-                let times = self.timeline.of(self.graph.step(step).ran, self.catalog)?;
+                let times = self.timeline.of(self.graph.step(step).ran)?;
                 (times.first <= horizon).then_some((times.last, step))
             })
             .collect();

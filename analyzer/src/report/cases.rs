@@ -12,7 +12,6 @@ use crate::report::findings::OtherCases;
 use crate::runs::counted::{Condition, CountedRuns};
 use crate::runs::endings::input_length;
 use crate::runs::signature::Signature;
-use crate::runs::timeline::Timeline;
 use crate::score::ranked_bug::RankedBug;
 
 /// The runs that are known by a case or a test. A plain run in the field has only its program's name.
@@ -157,8 +156,11 @@ fn only(mut bugs: impl Iterator<Item = usize>) -> Option<usize> {
 fn holds(counted: &CountedRuns, condition: Condition, record: &Record) -> bool {
     let (catalog, predicate) = (&counted.catalog, condition.predicate);
     let Some(threshold) = condition.threshold else {
-        let event = catalog.predicates[predicate as usize].holds;
-        return Timeline::new(record, catalog).of(event, catalog).is_some();
+        let wanted = &catalog.events[catalog.predicates[predicate as usize].holds as usize];
+        return record.units.iter().any(|unit| {
+            let atoms = catalog.atoms_of(unit.unit);
+            unit.outcomes.iter().any(|&outcome| wanted.contains(&atoms[outcome as usize]))
+        });
     };
     let atom = catalog.site_of(predicate).first_atom;
     record.units.iter().any(|unit| {

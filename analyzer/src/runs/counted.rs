@@ -31,6 +31,8 @@ pub struct CountedRuns<'a> {
     pub candidates: Vec<u32>,
     /// By event: the studied failures in which it happened, if any.
     failures_with: Vec<Option<Bits>>,
+    /// By event: the failures that had it, as a ratio to what the studied ones suggest.
+    corrections: Vec<f64>,
     histograms: Histograms,
     timelines: Vec<OnceLock<Timeline>>,
 }
@@ -87,6 +89,11 @@ impl<'a> CountedRuns<'a> {
             })
             .map(|(_, index)| index)
             .collect();
+        let correction = |(studied, count): (&Option<Bits>, &Count)| {
+            let studied = studied.iter().flat_map(Bits::iter);
+            ratio(count.failing as f64, studied.map(|it| endings.failures[it].weight).sum())
+        };
+        let corrections = failures_with.iter().zip(&counts).map(correction).collect();
         let timelines = endings.failures.iter().map(|_| OnceLock::new()).collect();
         Ok(Self {
             catalog,
@@ -95,6 +102,7 @@ impl<'a> CountedRuns<'a> {
             counts,
             candidates,
             failures_with,
+            corrections,
             histograms,
             timelines,
         })
@@ -136,8 +144,9 @@ impl<'a> CountedRuns<'a> {
     pub fn split(&self, event: Event, cohort: &Cohort) -> Split {
         let failures = self.failures_with[event as usize].as_ref();
         let count = failures.map_or(0, |failures| failures.count_within(&cohort.members));
+        let failing = count as f64 * cohort.weight * self.corrections[event as usize];
         Split {
-            failing: count as f64 * cohort.weight,
+            failing: failing.min(cohort.all.failing),
             passing: self.counts[event as usize].passing as f64,
         }
     }
@@ -246,7 +255,7 @@ impl<'a> CountedRuns<'a> {
             }
             None => {
                 let event = self.catalog.predicates[condition.predicate as usize].holds;
-                self.timeline(failure).of(event, &self.catalog)
+                self.timeline(failure).of(event)
             }
         }
     }

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use crate::bugs::facts::BugFacts;
 use crate::program::catalog::{Event, Line};
-use crate::runs::counted::Condition;
+use crate::runs::counted::{Cohort, Condition, CountedRuns};
 use crate::runs::repair::Repair;
 use crate::runs::split::Split;
 use crate::score::predicates::ScoredPredicate;
@@ -22,6 +22,12 @@ pub struct Contents {
 }
 
 impl Contents {
+    /// The share of a cohort's failures that ran it.
+    pub fn recall(&self, counted: &CountedRuns, cohort: &Cohort) -> f64 {
+        let failing = self.ran.iter().map(|&ran| counted.split(ran, cohort).failing);
+        failing.fold(0.0, f64::max) / cohort.all.failing
+    }
+
     pub fn best_repair(&self, merit: fn(&Repair) -> f64) -> f64 {
         self.repairs.iter().map(merit).fold(0.0, f64::max)
     }

@@ -56,6 +56,8 @@ struct Scorer<'a> {
     origins: Vec<Line>,
     changed: Changed,
     every_failure: Cohort,
+    /// The share of the failures that show the commonest line: the rate, if functions were sampled.
+    recorded: f64,
     /// The sum over the lines of their most harmless repair's merit.
     all_harmless: f64,
 }
@@ -94,6 +96,7 @@ pub fn score(
         callers: inherited(lines, traced, 0.0, |it| f64::from(it.get(Measure::Callers)).ln_1p()),
         origins: origins.iter().map(|it| counted.graph.step(*it).line).collect(),
         changed: Changed::among(lines.iter().map(|(line, _)| *line), &marked, traced),
+        recorded: contents().map(|it| it.recall(counted, &facts.cohort)).fold(0.0, f64::max),
         every_failure: counted.reported_failures(),
         all_harmless: contents().map(|it| it.best_repair(Repair::cures_harmlessly)).sum(),
     };
@@ -111,10 +114,7 @@ impl Scorer<'_> {
         let (line, ref contents) = self.lines[at];
         let function = &counted.catalog.functions[contents.function as usize];
         let steps = counted.graph.at_line(line);
-        let recall = |cohort: &Cohort| {
-            let failing = contents.ran.iter().map(|&ran| counted.split(ran, cohort).failing);
-            failing.fold(0.0, f64::max) / cohort.all.failing
-        };
+        let recall = |cohort| ratio(contents.recall(counted, cohort), self.recorded).min(1.0);
         let action = |step: StepIndex| &counted.graph.step(step).table.action;
         let has = |is: fn(&Action) -> bool| f64::from(steps.iter().any(|&step| is(action(step))));
         let factors = LineFactor::evaluate(|factor| match factor {
@@ -123,7 +123,7 @@ impl Scorer<'_> {
             LineFactor::Coverage => -self.places[at].ln(),
             LineFactor::RareFunction => {
                 let entered = counted.split(function.entered, cohort);
-                -softened(ratio(entered.passing, cohort.all.passing), 0.01)
+                -softened(ratio(entered.passing, cohort.all.passing * self.recorded).min(1.0), 0.01)
             }
             LineFactor::Predicate => softened(self.predicates[at], 0.003),
             LineFactor::Precision => self.precisions[at],
