@@ -1,13 +1,16 @@
 //! Running, exploring, tracing, ranking and forcing, within one budget.
 
 use culprit_analyzer::report::Findings;
-use culprit_analyzer::{Request, Study};
+use culprit_analyzer::{Request, Study, Wanted};
 
 use super::context::Context;
-use super::forcing::{LEADING, test};
+use super::forcing::test;
 use super::gathering::gather;
 use super::impasse::Impasse;
 use crate::Target;
+
+/// Fewer than `confirm` takes: on the corpus, experiments further down move no fault up the list.
+const LEADING: Wanted = Wanted::Leading(40);
 
 pub(super) fn diagnose(
     context: &Context,

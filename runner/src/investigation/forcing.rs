@@ -17,7 +17,7 @@ use super::tracing;
 use crate::{Setup, Stop, confirm};
 
 /// How many of each bug's predicates are forced, and lines repaired, when none is named.
-pub(super) const LEADING: Wanted = Wanted::Leading(150);
+const LEADING: Wanted = Wanted::Leading(150);
 /// The share of the budget by which forcing must be over, less the time of the last ranking.
 const FORCING: f64 = 0.96;
 /// The share of the time left for both that tracing may take.
