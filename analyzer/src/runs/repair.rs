@@ -80,8 +80,4 @@ impl Repair {
             && self.trial.passing_changed == 0
             && !self.is_dodge()
     }
-
-    pub fn is_inert(&self) -> bool {
-        self.trial.unchanged == self.trial.failing_tried && self.signs.is_none()
-    }
 }

@@ -6,7 +6,6 @@ use crate::bugs::facts::BugFacts;
 use crate::program::catalog::{Event, Line};
 use crate::runs::counted::{Cohort, Condition, CountedRuns};
 use crate::runs::repair::Repair;
-use crate::runs::split::Split;
 use crate::score::predicates::ScoredPredicate;
 
 #[derive(Default)]
@@ -16,8 +15,6 @@ pub struct Contents {
     pub ran: Vec<Event>,
     /// Its best predicate, and that one's score beside the best of all.
     pub predicate: Option<(Condition, f64)>,
-    /// The runs that took its most telling branch, and how well that separates them.
-    pub branch: Option<(Split, f64)>,
     pub repairs: Vec<Repair>,
 }
 
@@ -26,6 +23,10 @@ impl Contents {
     pub fn recall(&self, counted: &CountedRuns, cohort: &Cohort) -> f64 {
         let failing = self.ran.iter().map(|&ran| counted.split(ran, cohort).failing);
         failing.fold(0.0, f64::max) / cohort.all.failing
+    }
+
+    pub fn predicate_score(&self) -> f64 {
+        self.predicate.map_or(0.0, |(_, score)| score)
     }
 
     pub fn best_repair(&self, merit: fn(&Repair) -> f64) -> f64 {
@@ -52,9 +53,6 @@ pub fn gather(facts: &BugFacts, predicates: &[ScoredPredicate]) -> Vec<(Line, Co
         contents.ran.push(counted.catalog.predicates[condition.predicate as usize].reached);
         let score = (scored.log_score - predicates[0].log_score).exp();
         contents.predicate.get_or_insert((condition, score));
-        if !site.is_value() && contents.branch.is_none_or(|(_, best)| scored.separation > best) {
-            contents.branch = Some((scored.measure.holds, scored.separation));
-        }
     }
     for &repair in &facts.repairs {
         let line = counted.catalog.site_of(repair.predicate).line;

@@ -80,14 +80,20 @@ factors! {
         Recall,
         /// The same over the failures of every bug: one fault is likelier than several.
         SharedByAll,
+        /// How few passing runs ran it.
+        Rarity,
         /// Its place among the lines by Ochiai's measure of who ran them.
         Coverage,
-        /// How few passing runs entered its function.
-        RareFunction,
-        /// The score of the best predicate on or near it.
+        /// How well running a line near it separates the runs.
+        NearbyCoverage,
+        /// How well entering its function does.
+        FunctionCoverage,
+        /// The score of the best predicate on it.
         Predicate,
-        /// The share of the runs that fail, of those that took the best branch on or near it.
-        Precision,
+        /// The score of the best predicate in its function.
+        FunctionPredicate,
+        /// The score of the best predicate on the lines from which it takes its operands.
+        Consumes,
         /// Whether it leads to the best predicate's operands.
         Origin,
         /// Its nearness in lines and frames to the crash.
@@ -98,19 +104,13 @@ factors! {
         ArraySize,
         /// It is an assertion or a check that announced the failure.
         Notices,
-        /// How early it stands in the trace's reading order.
+        /// How early it stands in the trace's reading order, unless it is only the way out.
         Chain,
         /// The share of the blame that the trace gives it, or a line near it.
         Blame,
-        /// It first ran well before the failure, and so is more than the way out.
-        Age,
-        /// How many places called its function: a helper that serves many is seldom wrong.
-        Callers,
-        /// The size of its function, up to a point.
-        Size,
-        /// It is a `break`, `continue` or `goto`, which no predicate or value speaks for.
-        Jump,
-        /// It stores a constant, likewise.
+        /// How often it ran in the failure: what runs all the time is seldom wrong.
+        Repetition,
+        /// It stores a constant, which no predicate or value speaks for.
         Constant,
         /// How surely a repair to it cures the failures with the work still done.
         Repaired,
@@ -118,8 +118,6 @@ factors! {
         Harmless,
         /// Its share of the harmless cures of all lines: one that has no rivals counts for more.
         Unrivalled,
-        /// No repair made any difference to the failure.
-        Inert,
         /// The odds that it is the fault for having changed.
         Changed,
     }

@@ -3,10 +3,12 @@
 use culprit_format::sites::Action;
 use culprit_format::testing::ASSERT_FAILURE;
 use rayon::prelude::*;
+use rustc_hash::FxHashMap;
 
 use crate::bugs::crash_stacks::Stack;
 use crate::bugs::facts::BugFacts;
-use crate::program::catalog::Line;
+use crate::bugs::slice::Lead;
+use crate::program::catalog::{Event, Line};
 use crate::program::graph::StepIndex;
 use crate::runs::counted::{Cohort, Condition};
 use crate::runs::repair::Repair;
@@ -17,7 +19,7 @@ use crate::score::factors::{LineFactor, softened};
 use crate::score::options::Request;
 use crate::score::predicates::ScoredPredicate;
 use crate::score::traced::TracedFailure;
-use crate::trace::{Measure, Measures};
+use crate::trace::Measure;
 
 /// What is left of a line's evidence on the next line that ran.
 const FADE: f64 = 0.6;
@@ -25,8 +27,8 @@ const FADE: f64 = 0.6;
 const UNSEEN_RIVAL: f64 = 0.3;
 /// The log of the number of events before the failure from which on a line is no longer young.
 const GROWN: f64 = 7.0;
-/// The number of steps from which on a function is no longer small.
-const LARGE: f64 = 50.0;
+/// How many lines away code still counts as nearby.
+const NEIGHBOURHOOD: u32 = 8;
 
 pub struct ScoredLine {
     pub line: Line,
@@ -48,11 +50,12 @@ struct Scorer<'a> {
     traced: &'a [TracedFailure<'a>],
     lines: &'a [(Line, Contents)],
     places: Vec<f64>,
-    predicates: Vec<f64>,
-    precisions: Vec<f64>,
     blames: Vec<f64>,
     ages: Vec<f64>,
-    callers: Vec<f64>,
+    /// The best predicate score in each function.
+    functions: FxHashMap<u32, f64>,
+    /// The most that any predicate tells about failure.
+    best_information: f64,
     origins: Vec<Line>,
     changed: Changed,
     every_failure: Cohort,
@@ -79,21 +82,24 @@ pub fn score(
         let splits = contents.ran.iter().map(|&ran| counted.split(ran, &facts.cohort));
         splits.map(ochiai).fold(0.0, f64::max)
     };
-    let precision = |(taken, _): (Split, f64)| taken.failing / (taken.total() + 1.0);
     let blame = |(line, _): &(Line, Contents)| {
         mean(traced.iter().map(|it| f64::from(it.at(*line).get(Measure::Blame)).min(1.0)))
     };
+    let mut functions = FxHashMap::<u32, f64>::default();
+    for contents in contents() {
+        let best = functions.entry(contents.function).or_default();
+        *best = best.max(contents.predicate_score());
+    }
     let scorer = Scorer {
         facts,
         request,
         traced,
         lines,
         places: places(contents().map(coverage).collect()),
-        predicates: spread(lines, contents().map(|it| it.predicate.map_or(0.0, |it| it.1))),
-        precisions: spread(lines, contents().map(|it| it.branch.map_or(0.0, precision))),
         blames: spread(lines, lines.iter().map(blame)),
-        ages: inherited(lines, traced, GROWN, |it| f64::from(it.get(Measure::FirstAge)).min(GROWN)),
-        callers: inherited(lines, traced, 0.0, |it| f64::from(it.get(Measure::Callers)).ln_1p()),
+        ages: ages(lines, traced),
+        functions,
+        best_information: predicates.iter().map(|it| it.measure.information).fold(0.0, f64::max),
         origins: origins.iter().map(|it| counted.graph.step(*it).line).collect(),
         changed: Changed::among(lines.iter().map(|(line, _)| *line), &marked, traced),
         recorded: contents().map(|it| it.recall(counted, &facts.cohort)).fold(0.0, f64::max),
@@ -120,13 +126,17 @@ impl Scorer<'_> {
         let factors = LineFactor::evaluate(|factor| match factor {
             LineFactor::Recall => softened(recall(cohort), 0.02),
             LineFactor::SharedByAll => softened(recall(&self.every_failure), 0.3),
-            LineFactor::Coverage => -self.places[at].ln(),
-            LineFactor::RareFunction => {
-                let entered = counted.split(function.entered, cohort);
-                -softened(ratio(entered.passing, cohort.all.passing * self.recorded).min(1.0), 0.01)
+            LineFactor::Rarity => {
+                let passing = contents.ran.iter().map(|&ran| counted.split(ran, cohort).passing);
+                let fewest = passing.fold(f64::INFINITY, f64::min);
+                -softened(ratio(fewest, cohort.all.passing * self.recorded).min(1.0), 0.01)
             }
-            LineFactor::Predicate => softened(self.predicates[at], 0.003),
-            LineFactor::Precision => self.precisions[at],
+            LineFactor::Coverage => -self.places[at].ln(),
+            LineFactor::NearbyCoverage => softened(self.nearby_coverage(at), 0.03),
+            LineFactor::FunctionCoverage => softened(self.separation(function.entered), 0.03),
+            LineFactor::Predicate => softened(contents.predicate_score(), 0.003),
+            LineFactor::FunctionPredicate => softened(self.functions[&contents.function], 0.01),
+            LineFactor::Consumes => softened(self.consumes(steps), 0.02),
             LineFactor::Origin => {
                 let place = self.origins.iter().position(|origin| *origin == line);
                 place.map_or(0.0, |place| 1.0 / (1.0 + place as f64))
@@ -143,22 +153,18 @@ impl Scorer<'_> {
             LineFactor::Notices => (has(aborts) * stacks.crashes_at(line))
                 .max(contents.best_repair(|repair| repair.only_notices().into())),
             LineFactor::Chain => {
-                mean(self.traced.iter().map(|it| softened(it.nearness(line), 0.005)))
+                let early = mean(self.traced.iter().map(|it| softened(it.nearness(line), 0.005)));
+                softened((early + self.ages[at] - GROWN).exp(), 0.005)
             }
             LineFactor::Blame => softened(self.blames[at], 1e-3),
-            LineFactor::Age => self.ages[at] - GROWN,
-            LineFactor::Callers => self.callers[at],
-            LineFactor::Size => ((function.table.steps.len() + 1) as f64 / LARGE).min(1.0).ln(),
-            LineFactor::Jump => has(|action| matches!(action, Action::Jump)),
+            LineFactor::Repetition => {
+                mean(self.traced.iter().map(|it| f64::from(it.at(line).get(Measure::Runs)).ln_1p()))
+            }
             LineFactor::Constant => has(|it| matches!(it, Action::Assign { constant: true, .. })),
             LineFactor::Repaired => contents.best_repair(Repair::cures),
             LineFactor::Harmless => contents.best_repair(Repair::cures_faithfully),
             LineFactor::Unrivalled => {
                 contents.best_repair(Repair::cures_harmlessly) / (self.all_harmless + UNSEEN_RIVAL)
-            }
-            LineFactor::Inert => {
-                let repairs = &contents.repairs;
-                (!repairs.is_empty() && repairs.iter().all(Repair::is_inert)).into()
             }
             LineFactor::Changed => self.changed.log_odds(line),
         });
@@ -173,6 +179,47 @@ impl Scorer<'_> {
             repair: repairs.max_by(|a, b| a.cures_harmlessly().total_cmp(&b.cures_harmlessly())),
             feeder: feeding.filter(|(_, weight)| *weight > 0.0).max_by(|a, b| a.1.total_cmp(&b.1)),
         }
+    }
+
+    /// How well an event separates the runs, beside the best predicate.
+    fn separation(&self, event: Event) -> f64 {
+        let BugFacts { counted, cohort, .. } = self.facts;
+        ratio(counted.split(event, cohort).information(cohort.all), self.best_information).min(1.0)
+    }
+
+    /// The best separation among the function's other lines, fading with distance. It points at the
+    /// condition that lets suspicious lines run, and at the place where one is missing.
+    fn nearby_coverage(&self, at: usize) -> f64 {
+        let (line, own) = &self.lines[at];
+        let reach = NEIGHBOURHOOD as usize;
+        let around = &self.lines[at.saturating_sub(reach)..self.lines.len().min(at + reach + 1)];
+        let cast = around.iter().flat_map(|(other, contents)| {
+            let distance = other.number.abs_diff(line.number);
+            let is_near = other.file == line.file
+                && contents.function == own.function
+                && (1..=NEIGHBOURHOOD).contains(&distance);
+            let events = contents.ran.iter().filter(move |_| is_near);
+            events.map(move |&ran| self.separation(ran) / f64::from(distance))
+        });
+        cast.fold(0.0, f64::max)
+    }
+
+    /// The best predicate score among the lines from which these steps take their operands.
+    fn consumes(&self, steps: &[StepIndex]) -> f64 {
+        let counted = self.facts.counted;
+        let slicer = self.facts.slicer(self.facts.cohort.timed[0]);
+        let leads = steps.iter().filter_map(|&step| {
+            let time = slicer.timeline.of(counted.graph.step(step).ran)?.last;
+            Some(Lead { step, time, weight: 1.0 })
+        });
+        let sources = leads.flat_map(|lead| slicer.operands(lead));
+        let suspicion =
+            sources.filter(|source| !steps.contains(&source.step)).filter_map(|source| {
+                let line = counted.graph.step(source.step).line;
+                let at = self.lines.binary_search_by_key(&line, |(line, _)| *line).ok()?;
+                Some(source.weight * self.lines[at].1.predicate_score())
+            });
+        suspicion.fold(0.0, f64::max)
     }
 }
 
@@ -211,21 +258,17 @@ fn spread(lines: &[(Line, Contents)], own: impl Iterator<Item = f64>) -> Vec<f64
     values
 }
 
-/// The mean over the traces that ran each line. A line that makes no event, such as a `break`, goes
-/// with the one before it.
-fn inherited(
-    lines: &[(Line, Contents)],
-    traced: &[TracedFailure],
-    untraced: f64,
-    value: impl Fn(Measures) -> f64,
-) -> Vec<f64> {
+/// How long before the failure each line first ran, as a mean over the traces that ran it. A line
+/// that makes no event, such as a `break`, goes with the one before it.
+fn ages(lines: &[(Line, Contents)], traced: &[TracedFailure]) -> Vec<f64> {
     let mut last = None;
     let of_line = |(line, contents): &(Line, Contents)| {
-        let mut ran = traced.iter().filter_map(|it| it.ran(*line)).map(&value).peekable();
+        let ran = traced.iter().filter_map(|it| it.ran(*line));
+        let mut ran = ran.map(|it| f64::from(it.get(Measure::FirstAge)).min(GROWN)).peekable();
         if ran.peek().is_some() {
             last = Some((contents.function, mean(ran)));
         }
-        last.filter(|(function, _)| *function == contents.function).map_or(untraced, |it| it.1)
+        last.filter(|(function, _)| *function == contents.function).map_or(GROWN, |it| it.1)
     };
     lines.iter().map(of_line).collect()
 }

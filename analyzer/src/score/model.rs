@@ -56,13 +56,13 @@ impl Model {
     }
 
     /// That the fault is on one of the leading lines, from every line's log score, best first.
-    pub(crate) fn probability(&self, log_scores: &[f64]) -> f64 {
-        /// The share that is always left to lines that no run showed.
-        const UNSEEN: f64 = 0.01;
+    pub(crate) fn probability(&self, log_scores: &[f64], has_passing_runs: bool) -> f64 {
+        // The share left to lines that nothing speaks for, as nothing does where no run passes.
+        let unseen = if has_passing_runs { 0.01 } else { 0.5 };
         let Some(best) = log_scores.first() else { return 0.0 };
         let sum = |scores: &[f64]| scores.iter().map(|score| (score - best).exp()).sum::<f64>();
         let leading = &log_scores[..log_scores.len().min(LEADING_LINES)];
-        let share = (1.0 - UNSEEN) * sum(leading) / sum(log_scores);
+        let share = (1.0 - unseen) * sum(leading) / sum(log_scores);
         let log_odds = self.slope * (share / (1.0 - share)).ln() + self.intercept;
         1.0 / (1.0 + (-log_odds).exp())
     }

@@ -44,8 +44,6 @@ measures! {
     Blame = 0.0,
     /// The log of the number of events from its first to the failure.
     FirstAge = FAR,
-    /// How many places called its function.
-    Callers = 0.0,
     /// Whether its statements differ from a good build's.
     Edited = 0.0,
 }
@@ -91,7 +89,6 @@ pub fn measure(
     for ((point, count), id) in trace.code.points.iter().zip(&trace.executions).zip(0..) {
         let line = &mut lines[point.line as usize];
         line.raise(Runs, *count as f32);
-        line.raise(Callers, trace.callers[point.function as usize] as f32);
         line.raise(Edited, f32::from(*count > 0 && contrast.is_some_and(|it| it.is_edited(id))));
     }
     for suspect in suspects {

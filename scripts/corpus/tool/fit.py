@@ -23,8 +23,10 @@ Floats = NDArray[np.float64]
 Flags = NDArray[np.bool_]
 
 SHIPPED = Path(__file__).resolve().parents[3] / "analyzer" / "src" / "score" / "model.tsv"
-SHRINKAGE = 1.0
-"""How hard weights are pulled towards their priors, in units of their factor's spread."""
+SHRINKAGE = 4.0
+"""How hard a weight with no prior is pulled towards 0, in units of its factor's spread."""
+FIRMNESS = 60.0
+"""How hard the others are pulled towards their priors."""
 LEAST_SPREAD = 0.2
 HOPELESS = 2e-3
 """A fault that no weights can find must not drag them about: its loss stops at this chance."""
@@ -32,14 +34,34 @@ UNSEEN = 0.01
 """As in the analyzer: the share that is always left to lines that no run showed."""
 INJECTED_SHARE = 0.35
 """What injected and generated faults together count for, beside the real bugs' 1."""
-PRIORS = {"SharedByAll": 1.0, "Lifetime": 1.5, "ArraySize": 2.0, "Notices": -3.0, "Changed": 1.0}
-"""Weights are pulled towards these in place of 0, where the corpus tests a factor little or never."""
+PRIORS = {
+    # From a fit to 194 faults, none of them `real-*`, and scaled to leave room for the trace.
+    "Recall": 2.0,
+    "Rarity": 0.48,
+    "NearbyCoverage": 0.26,
+    "FunctionCoverage": 0.27,
+    "Predicate": 0.12,
+    "FunctionPredicate": 0.36,
+    "Consumes": 0.22,
+    "Nearness": 0.13,
+    "Constant": 0.5,
+    "Repaired": 1.3,
+    "Harmless": 1.5,
+    "Unrivalled": 1.2,
+    # By reasoning: the corpus tests these little or never.
+    "SharedByAll": 1.0,
+    "Lifetime": 1.5,
+    "ArraySize": 2.0,
+    "Notices": -3.0,
+    "Changed": 1.0,
+}
+"""Three libraries' real bugs are too few to fit every weight: from 0, unseen libraries fare worse."""
 EVIDENCE = {
-    "counts": {"Recall", "SharedByAll", "Coverage", "RareFunction", "Predicate", "Precision", "Origin"},
+    "coverage": {"Rarity", "Coverage", "NearbyCoverage", "FunctionCoverage"},
+    "predicates": {"Predicate", "FunctionPredicate", "Consumes", "Origin"},
     "the stack": {"Nearness", "Lifetime", "ArraySize", "Notices"},
-    "the trace": {"Chain", "Blame", "Age", "Callers"},
-    "experiments": {"Repaired", "Harmless", "Unrivalled", "Inert"},
-    "the code": {"Size", "Jump", "Constant"},
+    "the trace": {"Chain", "Blame", "Repetition"},
+    "experiments": {"Repaired", "Harmless", "Unrivalled"},
 }
 """The factors by the kind of evidence that they need."""
 
@@ -100,6 +122,7 @@ def fit_weights(samples: Sequence[Sample], names: Sequence[str], left_out: Set[s
     spread = np.maximum(factors.std(axis=0), LEAST_SPREAD)
     factors /= spread
     prior = np.array([PRIORS.get(name, 0.0) for name in names])[used] * spread
+    firmness = np.array([FIRMNESS if name in PRIORS else SHRINKAGE for name in names])[used]
 
     def loss(weights: Floats) -> tuple[float, Floats]:
         scores = factors @ weights
@@ -109,11 +132,13 @@ def fit_weights(samples: Sequence[Sample], names: Sequence[str], left_out: Set[s
         pull = np.repeat(counts / (found + HOPELESS), sizes)
         slopes = chances * (np.repeat(found, sizes) - is_truth) * pull
         moved = weights - prior
-        total = SHRINKAGE * moved @ moved / 2 - counts @ np.log(found + HOPELESS)
-        return float(total), slopes @ factors + SHRINKAGE * moved
+        total = firmness * moved @ moved / 2 - counts @ np.log(found + HOPELESS)
+        return float(total), slopes @ factors + firmness * moved
 
     weights = np.zeros(len(used))
-    weights[used] = minimize(loss, prior, jac=True, method="L-BFGS-B").x / spread
+    # Evidence that should speak for a line never counts against it.
+    bounds = [(0 if each > 0 else None, None) for each in prior]
+    weights[used] = minimize(loss, prior, jac=True, method="L-BFGS-B", bounds=bounds).x / spread
     return weights
 
 
