@@ -90,8 +90,8 @@ factors! {
         FunctionCoverage,
         /// The score of the best predicate on it.
         Predicate,
-        /// The score of the best predicate in its function.
-        FunctionPredicate,
+        /// The best predicate in its function; or, if more, its being an origin or having a cure.
+        Implicated,
         /// The score of the best predicate on the lines from which it takes its operands.
         Consumes,
         /// Whether it leads to the best predicate's operands.

@@ -25,8 +25,11 @@ use crate::trace::Measure;
 const FADE: f64 = 0.6;
 /// The merit allowed to repairs that were not tried, so that a poor one does not win by being alone.
 const UNSEEN_RIVAL: f64 = 0.3;
-/// The log of the number of events before the failure from which on a line is no longer young.
-const GROWN: f64 = 7.0;
+/// The numbers of lines between which a program goes from small to large.
+const SMALL: f64 = 40.0;
+const LARGE: f64 = 400.0;
+/// What a line's place among the others counts for in a small program, where every place is early.
+const LEAST_BREADTH: f64 = 0.35;
 /// How many lines away code still counts as nearby.
 const NEIGHBOURHOOD: u32 = 8;
 
@@ -52,6 +55,8 @@ struct Scorer<'a> {
     places: Vec<f64>,
     blames: Vec<f64>,
     ages: Vec<f64>,
+    /// From [`LEAST_BREADTH`] for a small program to 1 for a large one.
+    breadth: f64,
     /// The best predicate score in each function.
     functions: FxHashMap<u32, f64>,
     /// The most that any predicate tells about failure.
@@ -98,6 +103,7 @@ pub fn score(
         places: places(contents().map(coverage).collect()),
         blames: spread(lines, lines.iter().map(blame)),
         ages: ages(lines, traced),
+        breadth: (lines.len() as f64 / SMALL).log(LARGE / SMALL).clamp(LEAST_BREADTH, 1.0),
         functions,
         best_information: predicates.iter().map(|it| it.measure.information).fold(0.0, f64::max),
         origins: origins.iter().map(|it| counted.graph.step(*it).line).collect(),
@@ -123,6 +129,9 @@ impl Scorer<'_> {
         let recall = |cohort| ratio(contents.recall(counted, cohort), self.recorded).min(1.0);
         let action = |step: StepIndex| &counted.graph.step(step).table.action;
         let has = |is: fn(&Action) -> bool| f64::from(steps.iter().any(|&step| is(action(step))));
+        let place = self.origins.iter().position(|origin| *origin == line);
+        let origin = place.map_or(0.0, |place| 1.0 / (1.0 + place as f64));
+        let harmless = contents.best_repair(Repair::cures_faithfully);
         let factors = LineFactor::evaluate(|factor| match factor {
             LineFactor::Recall => softened(recall(cohort), 0.02),
             LineFactor::SharedByAll => softened(recall(&self.every_failure), 0.3),
@@ -131,16 +140,15 @@ impl Scorer<'_> {
                 let fewest = passing.fold(f64::INFINITY, f64::min);
                 -softened(ratio(fewest, cohort.all.passing * self.recorded).min(1.0), 0.01)
             }
-            LineFactor::Coverage => -self.places[at].ln(),
+            LineFactor::Coverage => -self.places[at].ln() * self.breadth,
             LineFactor::NearbyCoverage => softened(self.nearby_coverage(at), 0.03),
             LineFactor::FunctionCoverage => softened(self.separation(function.entered), 0.03),
             LineFactor::Predicate => softened(contents.predicate_score(), 0.003),
-            LineFactor::FunctionPredicate => softened(self.functions[&contents.function], 0.01),
-            LineFactor::Consumes => softened(self.consumes(steps), 0.02),
-            LineFactor::Origin => {
-                let place = self.origins.iter().position(|origin| *origin == line);
-                place.map_or(0.0, |place| 1.0 / (1.0 + place as f64))
+            LineFactor::Implicated => {
+                softened(self.functions[&contents.function].max(origin).max(harmless), 0.01)
             }
+            LineFactor::Consumes => softened(self.consumes(steps), 0.02),
+            LineFactor::Origin => origin,
             LineFactor::Nearness => softened(stacks.nearness(line), 1e-6),
             LineFactor::Lifetime => {
                 stacks.part_in(Stack::Release, line).max(stacks.part_in(Stack::Allocation, line))
@@ -154,7 +162,7 @@ impl Scorer<'_> {
                 .max(contents.best_repair(|repair| repair.only_notices().into())),
             LineFactor::Chain => {
                 let early = mean(self.traced.iter().map(|it| softened(it.nearness(line), 0.005)));
-                softened((early + self.ages[at] - GROWN).exp(), 0.005)
+                softened((early + self.ages[at]).exp(), 0.005) * self.breadth
             }
             LineFactor::Blame => softened(self.blames[at], 1e-3),
             LineFactor::Repetition => {
@@ -162,7 +170,7 @@ impl Scorer<'_> {
             }
             LineFactor::Constant => has(|it| matches!(it, Action::Assign { constant: true, .. })),
             LineFactor::Repaired => contents.best_repair(Repair::cures),
-            LineFactor::Harmless => contents.best_repair(Repair::cures_faithfully),
+            LineFactor::Harmless => harmless,
             LineFactor::Unrivalled => {
                 contents.best_repair(Repair::cures_harmlessly) / (self.all_harmless + UNSEEN_RIVAL)
             }
@@ -258,17 +266,16 @@ fn spread(lines: &[(Line, Contents)], own: impl Iterator<Item = f64>) -> Vec<f64
     values
 }
 
-/// How long before the failure each line first ran, as a mean over the traces that ran it. A line
+/// Each line's [`TracedFailure::age`], as a mean over the traces that ran it. A line
 /// that makes no event, such as a `break`, goes with the one before it.
 fn ages(lines: &[(Line, Contents)], traced: &[TracedFailure]) -> Vec<f64> {
     let mut last = None;
     let of_line = |(line, contents): &(Line, Contents)| {
-        let ran = traced.iter().filter_map(|it| it.ran(*line));
-        let mut ran = ran.map(|it| f64::from(it.get(Measure::FirstAge)).min(GROWN)).peekable();
+        let mut ran = traced.iter().filter_map(|it| it.age(*line)).peekable();
         if ran.peek().is_some() {
             last = Some((contents.function, mean(ran)));
         }
-        last.filter(|(function, _)| *function == contents.function).map_or(GROWN, |it| it.1)
+        last.filter(|(function, _)| *function == contents.function).map_or(0.0, |it| it.1)
     };
     lines.iter().map(of_line).collect()
 }

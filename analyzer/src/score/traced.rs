@@ -7,6 +7,11 @@ use crate::program::catalog::{Catalog, Line};
 use crate::runs::counted::{Cohort, CountedRuns};
 use crate::trace::{Measure, Measures, Step};
 
+/// The log of the number of events before the failure from which on a line is no longer young.
+const GROWN: f32 = 7.0;
+/// In a short run, a line is grown when it is within this much of the oldest.
+const NEARLY_OLDEST: f32 = 4.0;
+
 pub struct TracedFailure<'a> {
     /// An index into the studied failures.
     pub failure: usize,
@@ -14,6 +19,7 @@ pub struct TracedFailure<'a> {
     lines: FxHashMap<Line, Measures>,
     /// The cost of the line that the trace alone would have read first.
     least_cost: f32,
+    grown: f32,
 }
 
 /// Smallest input first.
@@ -28,9 +34,16 @@ pub fn of_cohort<'a>(
         let lines = lines_of(stored, &counted.catalog);
         let least_cost =
             lines.values().map(|it| it.get(Measure::Lent)).fold(Measure::Lent.absent(), f32::min);
-        Some(TracedFailure { failure, stored, lines, least_cost })
+        let oldest = lines.values().filter_map(first_age).fold(0.0, f32::max);
+        let grown = (oldest - NEARLY_OLDEST).clamp(0.0, GROWN);
+        Some(TracedFailure { failure, stored, lines, least_cost, grown })
     };
     cohort.members.iter().filter_map(traced).collect()
+}
+
+/// Nothing if the line first ran after the failure.
+fn first_age(measures: &Measures) -> Option<f32> {
+    Some(measures.get(Measure::FirstAge)).filter(|age| *age < Measure::FirstAge.absent())
 }
 
 fn lines_of(stored: &StoredTrace, catalog: &Catalog) -> FxHashMap<Line, Measures> {
@@ -56,12 +69,14 @@ fn pooled(file: &TracedFile, catalog: &Catalog) -> Option<u32> {
 }
 
 impl TracedFailure<'_> {
-    pub fn ran(&self, line: Line) -> Option<Measures> {
-        self.lines.get(&line).copied()
+    pub fn at(&self, line: Line) -> Measures {
+        self.lines.get(&line).copied().unwrap_or_default()
     }
 
-    pub fn at(&self, line: Line) -> Measures {
-        self.ran(line).unwrap_or_default()
+    /// 0 for a line that first ran well before the failure, and less for one that is only the way out.
+    pub fn age(&self, line: Line) -> Option<f64> {
+        let age = first_age(self.lines.get(&line)?);
+        Some(age.map_or(-GROWN, |age| (age - self.grown).min(0.0)).into())
     }
 
     /// From 1 for the line that the trace alone would have read first, down to 0.

@@ -41,7 +41,7 @@ PRIORS = {
     "NearbyCoverage": 0.26,
     "FunctionCoverage": 0.27,
     "Predicate": 0.12,
-    "FunctionPredicate": 0.36,
+    "Implicated": 0.36,
     "Consumes": 0.22,
     "Nearness": 0.13,
     "Constant": 0.5,
@@ -58,7 +58,7 @@ PRIORS = {
 """Three libraries' real bugs are too few to fit every weight: from 0, unseen libraries fare worse."""
 EVIDENCE = {
     "coverage": {"Rarity", "Coverage", "NearbyCoverage", "FunctionCoverage"},
-    "predicates": {"Predicate", "FunctionPredicate", "Consumes", "Origin"},
+    "predicates": {"Predicate", "Implicated", "Consumes", "Origin"},
     "the stack": {"Nearness", "Lifetime", "ArraySize", "Notices"},
     "the trace": {"Chain", "Blame", "Repetition"},
     "experiments": {"Repaired", "Harmless", "Unrivalled"},
