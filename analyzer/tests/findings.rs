@@ -69,7 +69,8 @@ fn a_rare_bug_is_not_buried_by_common_ones() {
         }
     });
     assert_eq!(bugs(&report), [(300, "c0"), (100, "c1"), (6, "c2")]);
-    assert!(report.lines[..5].iter().any(|line| line.location.line == 3));
+    let lines: Vec<_> = report.lines.iter().map(|it| (it.bug, it.location.line)).collect();
+    assert!(lines[..5].contains(&(2, 3)), "{lines:?}");
 }
 
 #[test]

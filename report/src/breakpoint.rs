@@ -96,6 +96,10 @@ impl<'a> Code<'a> {
                 let is_fixed = !self.changes_operand(header.start..end, predicate);
                 is_fixed.then_some(Stop { line: self.line, condition: Some(condition?) })
             }
+            // A loop's last step never reaches its body.
+            Some(header) if role == Role::Assignment && self.tokens[header.start - 1].is("for") => {
+                None
+            }
             Some(header) => self.stop_past(header, predicate, role, condition),
             None if is_settled => Some(Stop { line: self.line, condition: Some(condition?) }),
             None if matches!(role, Role::Dereference | Role::Index | Role::Divisor) => None,
@@ -291,6 +295,7 @@ mod tests {
             ("if (p && p->n @> 3)\n f();", "p->n > 3", Condition, "2"),
             ("if (!p || p->n @> 3)\n f();", "p->n > 3", Condition, "inexact"),
             ("q = pick(k); @*q = 1;\nf();", "q == NULL", Dereference, "inexact"),
+            ("for (n = 0; n < k; n@++)\n f();", "n >= 20", Assignment, "inexact"),
             ("n @= k; f(n);\ng();", "n >= 3", Assignment, "inexact"),
         ] {
             assert_eq!(stop(code, predicate, role), expected, "{code}");

@@ -15,6 +15,8 @@ pub struct Contents {
     pub ran: Vec<Event>,
     /// Its best predicate, and that one's score beside the best of all.
     pub predicate: Option<(Condition, f64)>,
+    /// Whether forcing confirmed an off-by-one on it.
+    pub is_off_by_one: bool,
     pub repairs: Vec<Repair>,
 }
 
@@ -53,6 +55,7 @@ pub fn gather(facts: &BugFacts, predicates: &[ScoredPredicate]) -> Vec<(Line, Co
         contents.ran.push(counted.catalog.predicates[condition.predicate as usize].reached);
         let score = (scored.log_score - predicates[0].log_score).exp();
         contents.predicate.get_or_insert((condition, score));
+        contents.is_off_by_one |= scored.is_off_by_one;
     }
     for &repair in &facts.repairs {
         let line = counted.catalog.site_of(repair.predicate).line;

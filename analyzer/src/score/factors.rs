@@ -78,7 +78,7 @@ factors! {
     LineFactor {
         /// The share of the failures that ran it.
         Recall,
-        /// The same over the failures of every bug: one fault is likelier than several.
+        /// The same over the failures of every bug, unless it has what tells this bug apart.
         SharedByAll,
         /// How few passing runs ran it.
         Rarity,
@@ -110,7 +110,7 @@ factors! {
         Blame,
         /// How often it ran in the failure: what runs all the time is seldom wrong.
         Repetition,
-        /// It stores a constant, which no predicate or value speaks for.
+        /// It only stores a constant, for which no predicate or value can speak.
         Constant,
         /// How surely a repair to it cures the failures with the work still done.
         Repaired,
@@ -118,6 +118,8 @@ factors! {
         Harmless,
         /// Its share of the harmless cures of all lines: one that has no rivals counts for more.
         Unrivalled,
+        /// Forcing the equal case of its ordering the other way is a cure.
+        OffByOne,
         /// The odds that it is the fault for having changed.
         Changed,
     }

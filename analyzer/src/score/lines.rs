@@ -134,7 +134,9 @@ impl Scorer<'_> {
         let harmless = contents.best_repair(Repair::cures_faithfully);
         let factors = LineFactor::evaluate(|factor| match factor {
             LineFactor::Recall => softened(recall(cohort), 0.02),
-            LineFactor::SharedByAll => softened(recall(&self.every_failure), 0.3),
+            LineFactor::SharedByAll => {
+                softened(recall(&self.every_failure).max(contents.predicate_score()), 0.3)
+            }
             LineFactor::Rarity => {
                 let passing = contents.ran.iter().map(|&ran| counted.split(ran, cohort).passing);
                 let fewest = passing.fold(f64::INFINITY, f64::min);
@@ -168,12 +170,16 @@ impl Scorer<'_> {
             LineFactor::Repetition => {
                 mean(self.traced.iter().map(|it| f64::from(it.at(line).get(Measure::Runs)).ln_1p()))
             }
-            LineFactor::Constant => has(|it| matches!(it, Action::Assign { constant: true, .. })),
+            LineFactor::Constant => {
+                has(|it| matches!(it, Action::Assign { constant: true, .. }))
+                    * (1.0 - has(|it| matches!(it, Action::Condition)))
+            }
             LineFactor::Repaired => contents.best_repair(Repair::cures),
             LineFactor::Harmless => harmless,
             LineFactor::Unrivalled => {
                 contents.best_repair(Repair::cures_harmlessly) / (self.all_harmless + UNSEEN_RIVAL)
             }
+            LineFactor::OffByOne => contents.is_off_by_one.into(),
             LineFactor::Changed => self.changed.log_odds(line),
         });
         let feeding = steps.iter().map(|&step| (step, feeds_crash.on(step)));

@@ -21,6 +21,8 @@ pub struct ScoredPredicate {
     pub measure: Measure,
     /// The share of the uncertainty about failure that it removes.
     pub separation: f64,
+    /// It is an ordering's equal case, and forcing showed it to be a cause.
+    pub is_off_by_one: bool,
     pub factors: Vec<f64>,
     pub log_score: f64,
 }
@@ -71,7 +73,6 @@ fn score_one(
     let is_cause = matches!(verdict, Some(Verdict::Cause(_)));
     let is_off_by_one = is_cause
         && site.is_boundary(&predicate.table)
-        && feeds_crash >= DIRECTLY
         && holds.failing >= AS_WELL * cohort.all.failing;
     let factors = PredicateFactor::evaluate(|factor| match factor {
         PredicateFactor::Separation => separation,
@@ -90,13 +91,16 @@ fn score_one(
         PredicateFactor::Unmoved => of_failing(trial.unchanged),
         PredicateFactor::Harms => ratio(trial.passing_changed.into(), trial.passing_tried.into()),
         PredicateFactor::Cause => is_cause.into(),
-        PredicateFactor::OffByOne => -separation * f64::from(is_off_by_one),
+        PredicateFactor::OffByOne => {
+            -separation * f64::from(is_off_by_one && feeds_crash >= DIRECTLY)
+        }
         PredicateFactor::Dismissed => {
             matches!(verdict, Some(Verdict::Gate(_) | Verdict::Bystander(_))).into()
         }
     });
     ScoredPredicate {
         measure,
+        is_off_by_one,
         separation: ratio(information, cohort.all.uncertainty()),
         log_score: weighted_sum(PredicateFactor::WEIGHTS, &factors),
         factors,

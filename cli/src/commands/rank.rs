@@ -29,7 +29,7 @@ pub struct Arguments {
     output: Output,
 
     /// Print the log of each factor of each score, tab-separated, with all failures as one bug
-    #[arg(long, conflicts_with_all = ["format", "metric", "all", "exit_code"], help_heading = "Ranking")]
+    #[arg(long, conflicts_with_all = ["format", "metric", "all", "exit_code", "since", "model"], help_heading = "Ranking")]
     factors: bool,
 }
 

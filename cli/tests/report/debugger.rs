@@ -25,7 +25,8 @@ fn command(report: &str, start: &str) -> String {
 fn value_at_breakpoint(project: &Project, report: &str, expression: &str) -> String {
     let caption = command(report, "debug  ");
     let script = command(report.split_once(&caption).unwrap().1.trim_start(), "");
-    let script = script.replacen("gdb", "gdb -nx -batch -iex 'set debuginfod enabled off'", 1);
+    let script =
+        script.replacen("gdb", "timeout 60 gdb -nx -batch -iex 'set debuginfod enabled off'", 1);
     let print = format!("-ex 'print {expression}'");
     let script = match script.split_once("--args") {
         Some((options, program)) => format!("{options} {print} --args {program}"),
@@ -56,7 +57,7 @@ fn assert_commands_work(program: Program, cause: &str) {
 fn gdb_stops_at_the_cause_and_the_reproducing_command_fails() {
     assert_commands_work(ranked("null-dereference"), "item == 0");
     assert_commands_work(ranked("buffer-overflow"), "len > 256");
-    assert_commands_work(ranked("unchecked-return"), "day == 0");
+    assert_commands_work(ranked("unchecked-return"), "$_streq(text, \"thurs\")");
 }
 
 #[test]
@@ -92,7 +93,8 @@ int main(void) {
     project.write("test.sh", "/bin/true\n./host\nexit\n");
     project.run("cc -g -shared -fPIC step.c -o step.so");
     succeed(project.command(env!("CULPRIT_BUILT_CLANG")).args(["host.c", "-o", "host"]));
-    project.run("run -- sh test.sh");
+    // gdb 13 sometimes hangs on the `vfork` of other shells.
+    project.run("run -- bash test.sh");
     let report = project.run("confirm");
     assert_eq!(value_at_breakpoint(&project, &report, "turn"), "3", "{report}");
 }

@@ -199,10 +199,10 @@ fn the_evaluation_on_the_chain_is_the_one_that_is_forced() {
     let project = project();
     project.write(
         "table.c",
-        "int squares[20];\n\
+        "int squares[12], known[] = {0, 1, 4, 9, 16, 25, 36, 49, 64, 82, 100, 121};\n\
          void fill(int count) {\n\
              for (int n = 0; n < count; n++) {\n\
-                 int square = n * n + (n == 9);\n\
+                 int square = known[n];\n\
                  squares[n] = square;\n\
              }\n\
          }\n",
@@ -212,16 +212,16 @@ fn the_evaluation_on_the_chain_is_the_one_that_is_forced() {
         "#include <assert.h>\nextern int squares[];\nvoid fill(int);\n\
          static void test_few(void) { fill(3); assert(squares[2] == 4); }\n\
          static void test_many(void) {\n\
-             fill(20);\n\
-             for (int n = 0; n < 20; n++)\n\
+             fill(12);\n\
+             for (int n = 0; n < 12; n++)\n\
                  assert(squares[n] == n * n);\n\
          }\n\
          int main(void) { test_few(); test_many(); }\n",
     );
     project.run("cc table.c test_table.c -o tests");
-    let report = project.run("diagnose -- ./tests");
-    let report = report.split_whitespace().collect::<Vec<_>>().join(" ");
-    assert!(report.contains("taking 1 from") && report.contains("visit"), "{report}");
+    let report = project.json("diagnose -- ./tests");
+    let change = report["bugs"][0]["experiment"]["change"].as_str().unwrap();
+    assert!(change.contains("taking 1 from") && change.contains("visit"), "{change}");
 }
 
 #[test]

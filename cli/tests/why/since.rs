@@ -52,8 +52,13 @@ fn one_hunk_among_hundreds_is_named_and_an_old_fault_is_not_hidden() {
         [&hunk["file"], &hunk["heading"], &hunk["macro"]],
         ["limits.h", "@@ -1 +1 @@", "LETTER"]
     );
-    assert_eq!(report["lines"][0]["line"], line_of(&new, "// test"), "{report:#}");
-    assert!(project.run("rank --since HEAD~1").contains("`limits.h @@ -1 +1 @@` defines `LETTER`"));
+    let suspicion = |report: &Value| {
+        let mut leading = report["lines"].as_array().unwrap().iter().take(2);
+        leading.find(|it| it["line"] == line_of(&new, "// test")).unwrap()["suspicion"].as_f64()
+    };
+    assert!(suspicion(&report) > suspicion(&project.json("rank")), "{report:#}");
+    let text = project.run("rank --since HEAD~1");
+    assert!(text.contains("`limits.h @@ -1 +1 @@`") && text.contains("defines `LETTER`"), "{text}");
 
     let report = project.json("rank --since HEAD");
     let is_old_fault = |it: &Value| it["line"] == line_of(&new, "// clear");

@@ -53,6 +53,7 @@ PRIORS = {
     "Lifetime": 1.5,
     "ArraySize": 2.0,
     "Notices": -3.0,
+    "OffByOne": 1.0,
     "Changed": 1.0,
 }
 """Three libraries' real bugs are too few to fit every weight: from 0, unseen libraries fare worse."""
@@ -61,7 +62,7 @@ EVIDENCE = {
     "predicates": {"Predicate", "Implicated", "Consumes", "Origin"},
     "the stack": {"Nearness", "Lifetime", "ArraySize", "Notices"},
     "the trace": {"Chain", "Blame", "Repetition"},
-    "experiments": {"Repaired", "Harmless", "Unrivalled"},
+    "experiments": {"Repaired", "Harmless", "Unrivalled", "OffByOne"},
 }
 """The factors by the kind of evidence that they need."""
 
