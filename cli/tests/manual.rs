@@ -43,7 +43,9 @@ fn the_readme_ends_in_the_diagnosis_that_it_shows() {
     let report = follow(&project, "README.md", "culprit diagnose");
     let readme = page("README.md");
     let line = |start: &str| readme.lines().find(|line| line.starts_with(start)).unwrap();
-    for shown in [line("Look at "), line("    >  "), line("       + ")] {
+    // How sure it sounds varies with the inputs that it makes up.
+    let (_, headline) = line("Best guess: ").split_once(": ").unwrap();
+    for shown in [headline, line("    >  "), line("       + ")] {
         assert!(report.contains(shown), "{shown}\nis not in\n{report}");
     }
     let stack = &project.json("rank")["bugs"][0]["stack"];
