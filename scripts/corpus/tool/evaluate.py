@@ -95,7 +95,9 @@ def evaluate_case(case: Case, settings: Settings) -> tuple[dict[str, Rank], floa
     ranks: dict[str, Rank] = dict.fromkeys(settings.columns)
     started, problem = None, ""
     with tempfile.TemporaryDirectory() as scratch:
-        built, work = [(settings.keep or Path(scratch)) / it / case.id for it in (BUILT, settings.mode)]
+        built, work = [
+            (settings.keep or Path(scratch)) / it / case.id for it in (BUILT, settings.mode)
+        ]
         shutil.rmtree(work / "store", ignore_errors=True)
         work.mkdir(parents=True, exist_ok=True)
         try:

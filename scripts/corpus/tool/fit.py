@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Sequence, Set
+from collections.abc import Collection, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
@@ -109,7 +109,9 @@ def importance(samples: Sequence[Sample]) -> Floats:
     )
 
 
-def fit_weights(samples: Sequence[Sample], names: Sequence[str], left_out: Set[str]) -> Floats:
+def fit_weights(
+    samples: Sequence[Sample], names: Sequence[str], left_out: Collection[str]
+) -> Floats:
     """The weights under which a line drawn by its score is likeliest to be a faulty one."""
     used = np.array([name not in left_out for name in names])
     findable = [each for each in samples if each.is_truth.any()]
@@ -177,7 +179,11 @@ def print_without(kind: str, names: Sequence[str], samples: Sequence[Sample]) ->
     groups: dict[str, list[Rank]] = {}
     for each in samples:
         groups.setdefault(each.kept.group, []).append(each.position(weights[each.kept.library]))
-    print(f"without {kind}", *(f"  {summary(name, groups[name])}" for name in sorted(groups)), sep="\n")
+    print(
+        f"without {kind}",
+        *(f"  {summary(name, groups[name])}" for name in sorted(groups)),
+        sep="\n",
+    )
 
 
 def fit(cases: Sequence[Case], folder: Path, culprit: str, ship: bool, ablate: bool) -> None:

@@ -34,7 +34,9 @@ class Kept:
 
 
 def stores(cases: Sequence[Case], folder: Path) -> list[Kept]:
-    every = [Kept(it, mode, folder / mode / it.id / "store") for mode in RANKED_MODES for it in cases]
+    every = [
+        Kept(it, mode, folder / mode / it.id / "store") for mode in RANKED_MODES for it in cases
+    ]
     if found := [each for each in every if each.store.is_dir()]:
         return found
     raise CorpusError(f"no stores in {folder}; run `corpus evaluate --keep {folder}` first")

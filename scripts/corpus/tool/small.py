@@ -28,7 +28,11 @@ def load(root: Path) -> list[Case]:
         truth = frozenset((manifest["source"], line) for line in fault["lines"])
         fails_by = "wrong-output" if "fix" in manifest else "crash"
         name = f"small-{program.name}"
-        return None if others else Case(name, program, "small", fault["note"], [], truth, fails_by, False, 0)
+        return (
+            None
+            if others
+            else Case(name, program, "small", fault["note"], [], truth, fails_by, False, 0)
+        )
 
     return [it for it in map(case, sorted(root.parent.glob("*/manifest.json"))) if it]
 
