@@ -6,6 +6,7 @@ use culprit_store::Location;
 
 use crate::span::Extent;
 use crate::story::{self, Mark, Part};
+use crate::tokens::{self, Token};
 use crate::wording::place;
 
 pub struct Answer<'a> {
@@ -92,6 +93,18 @@ impl<'a> Answer<'a> {
         self.account.steps.iter().find(|step| is_same_line(&step.location, location))
     }
 
+    /// The headline's step, unless that tests another part of the line than its condition does.
+    pub fn headline_step(&self) -> Option<&'a Step> {
+        let line = &self.headline()?.location;
+        let (step, Some(condition)) = (self.step_at(line)?, self.condition_at(line)) else {
+            return self.step_at(line);
+        };
+        let is_test = matches!(step.value.as_deref(), Some("true" | "false"));
+        let theirs = tokens::split(condition.text.as_bytes());
+        let is_shared = |own: &Token| own.is_name() && theirs.iter().any(|it| it.text == own.text);
+        (!is_test || tokens::split(step.text.as_bytes()).iter().any(is_shared)).then_some(step)
+    }
+
     /// What to underline in the headline.
     pub fn mark(&self) -> Option<Mark<'a>> {
         let line = &self.headline()?.location;
@@ -146,6 +159,6 @@ fn remedy(help: &Help) -> &'static str {
         Help::Exploring => "let `culprit explore` make similar inputs",
         Help::Experiments => "let `culprit confirm` trace it and try changes",
         Help::Budget => "raise `--budget`",
-        Help::PassingInputs => "add inputs or tests that pass",
+        Help::PassingInputs => "add passing inputs or tests of your own",
     }
 }

@@ -52,7 +52,7 @@ fn at_traced_visit<'a>(
     line: &Location,
     context: &Context,
 ) -> Option<Stop<'a>> {
-    let visit = answer.step_at(line)?.visit;
+    let visit = answer.headline_step()?.visit;
     let specimen =
         answer.account.specimens.traced.as_ref().filter(|it| it.reproduction.is_some())?;
     // The trace counts a loop's turns, but gdb stops on its header only as it starts.

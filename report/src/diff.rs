@@ -45,8 +45,16 @@ fn replacement(
     let text = |range: &Range<usize>| String::from_utf8_lossy(&line[bytes(range)]).into_owned();
     match edit {
         Edit::Replace { before, after } => {
-            let found = nearest(&tokens, before, point)?;
-            Some((bytes(&found), after.clone()))
+            if let Some(found) = nearest(&tokens, before, point) {
+                return Some((bytes(&found), after.clone()));
+            }
+            let (found, number) = with_constant_respelled(&tokens, before, point)?;
+            let spelling = text(&(found.end - 1..found.end));
+            let after = match after.strip_suffix(&format!(" {number}")) {
+                Some(start) => format!("{start} {spelling}"),
+                None => after.clone(),
+            };
+            Some((bytes(&found), after))
         }
         Edit::Adjust { value, operator, operand } => {
             let found = match role {
@@ -89,6 +97,18 @@ fn nearest(tokens: &[Token], code: &str, point: usize) -> Option<Range<usize>> {
         (0..tokens.len()).filter(is_there).map(|start| start..start + wanted.len()).collect();
     let only = found.first().filter(|_| found.len() == 1);
     found.iter().find(|range| range.contains(&point)).or(only).filter(|it| !it.is_empty()).cloned()
+}
+
+/// Where a comparison with a number stands, if the source has a character or a macro for that.
+fn with_constant_respelled<'a>(
+    tokens: &[Token],
+    comparison: &'a str,
+    point: usize,
+) -> Option<(Range<usize>, &'a str)> {
+    let (start, number) = comparison.rsplit_once(' ').filter(|it| it.1.parse::<i128>().is_ok())?;
+    let found = nearest(tokens, start, point).filter(|found| found.contains(&point))?;
+    let is_whole = tokens.get(found.end + 1)?.is_any(&[")", ";", ",", "?", "&&", "||"]);
+    is_whole.then_some((found.start..found.end + 1, number))
 }
 
 fn adjusted(value: &str, operator: char, operand: u8) -> String {
@@ -153,7 +173,9 @@ mod tests {
                 Some("for (i=0; i < n; i++)"),
             ),
             ("if (a < b || a @< b)", Condition, replace("a < b", "0"), Some("if (a < b || 0)")),
-            ("if (i @<= LIMIT)", Condition, replace("i <= 8", "i < 8"), None),
+            ("if (i @<= LIMIT)", Condition, replace("i <= 8", "i < 8"), Some("if (i < LIMIT)")),
+            ("if (c @== 'p') f();", Condition, replace("c == 112", "0"), Some("if (0) f();")),
+            ("if (i @<= LIMIT + 1)", Condition, replace("i <= 9", "0"), None),
             ("n @= a << 8 | b;", Assignment, adjust("n", '+', 1), Some("n = (a << 8 | b) + 1;")),
             ("int @n = a + f(b);", Assignment, adjust("n", '-', 1), Some("int n = a + f(b) - 1;")),
             ("n @= a + b;", Assignment, adjust("n", '*', 2), Some("n = (a + b) * 2;")),

@@ -38,6 +38,10 @@ impl Token<'_> {
         is_word_byte(self.text[0]) && !self.is_keyword()
     }
 
+    pub fn is_name(&self) -> bool {
+        self.is_word() && !self.text[0].is_ascii_digit()
+    }
+
     pub fn assigns(&self) -> bool {
         self.text.ends_with(b"=") && !self.is_any(&["==", "!=", "<=", ">="])
     }

@@ -15,7 +15,11 @@ fn clause(answer: &Answer) -> Option<String> {
     let headline = answer.headline()?;
     let (location, reason) = (&headline.location, &headline.reason);
     let leading = answer.condition_at(location).filter(|it| it.id == answer.bug.predicates[0]);
-    let clause = answer.step_at(location).map_or(reason.clone(), |step| traced(answer, step));
+    let clause = match (answer.headline_step(), leading) {
+        (Some(step), _) => traced(answer, step),
+        (None, Some(leading)) if answer.step_at(location).is_some() => holds(answer, leading),
+        (None, _) => reason.clone(),
+    };
     let Some(leading) = leading else { return Some(clause) };
     Some(match clause.strip_prefix(&format!("`{}` holds", leading.text)) {
         Some(" here") => format!("{clause}, {}", tally(answer)),

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use culprit_store::{Location, Run, Snapshot, Trial};
+use culprit_store::{Change, Location, Run, Snapshot, Trial};
 
 use crate::bugs::crash_stacks::Stack;
 use crate::report::phrases::{describe_origin, describe_repair, describe_step};
@@ -107,6 +107,17 @@ fn has_file(run: &Run) -> bool {
     input.is_none_or(|input| input.path.is_some())
 }
 
+/// A repair is tried only on the failures that it alters. Says so, if those leave many out.
+pub fn limited_reach(ranked: &RankedBug, repair: Repair) -> Option<String> {
+    const MOST: f64 = 0.75;
+    let (counted, cohort) = (ranked.counted(), &ranked.facts.cohort);
+    let predicate = &counted.catalog.predicates[repair.predicate as usize];
+    let event = if repair.change == Change::Falsify { predicate.holds } else { predicate.reached };
+    let (reached, all) = (counted.split(event, cohort).failing, cohort.all.failing);
+    (reached < MOST * all)
+        .then(|| format!("it applies to only {reached:.0} of the {all:.0} failing runs"))
+}
+
 /// Why a line is in the reading list, as a clause.
 pub fn reason(ranked: &RankedBug, line: &ScoredLine) -> String {
     /// Below this share of the best, a predicate or a dependence is not the reason.
@@ -117,7 +128,8 @@ pub fn reason(ranked: &RankedBug, line: &ScoredLine) -> String {
         let inputs = if cured == 1 { "input" } else { "inputs" };
         let how = if skipped_work * 2 > cured { ", by skipping their work" } else { "" };
         let change = describe_repair(counted, repair);
-        return format!("{change} cures {cured} of {cured} failing {inputs}{how}");
+        let but = limited_reach(ranked, repair).map_or(String::new(), |it| format!(", but {it}"));
+        return format!("{change} cures {cured} of {cured} failing {inputs}{how}{but}");
     }
     let feeding = line.feeder.map_or(0.0, |(_, weight)| weight);
     match (line.predicate, line.feeder) {

@@ -5,6 +5,7 @@ use culprit_store::{Change, Location, Trial};
 
 use crate::report::findings::{Edit, TriedChange};
 use crate::report::phrases::describe_repair;
+use crate::report::story::limited_reach;
 use crate::report::value::Suspect;
 use crate::runs::counted::{Condition, CountedRuns};
 use crate::runs::repair::Repair;
@@ -21,11 +22,13 @@ const RELATIONS: [Relation; 6] = [
     Relation::Greater,
 ];
 
-/// On the earliest of the leading lines that has one.
+/// The first line's. Or else the next lines', where one with witnesses goes before one without.
 pub fn best(ranked: &RankedBug, lines: &[Suspect]) -> Option<TriedChange> {
-    lines.iter().take(LEADING_LINES).find_map(|Suspect { location, .. }| {
+    let on = |Suspect { location, .. }: &Suspect| {
         [repaired, forced, repaired_once].into_iter().find_map(|find| find(ranked, location))
-    })
+    };
+    let others = lines.iter().take(LEADING_LINES).skip(1).filter_map(on);
+    on(lines.first()?).or_else(|| others.min_by_key(|it| it.trial.passing_tried == 0))
 }
 
 fn is_at(counted: &CountedRuns, predicate: u32, location: &Location) -> bool {
@@ -55,6 +58,7 @@ fn repaired(ranked: &RankedBug, location: &Location) -> Option<TriedChange> {
     let mut tried =
         at_site(counted, repair.predicate, describe_repair(counted, repair), repair.trial);
     tried.edit = edit(counted, repair.predicate, repair.change);
+    tried.doubts.extend(limited_reach(ranked, repair));
     Some(tried)
 }
 

@@ -78,8 +78,8 @@ impl Chain<'_> {
             let mut step = self.step(*event, &shown[..index], visits[index]);
             if Some(*event) == parting {
                 step.deed += match self.contrast.is_some_and(Contrast::is_of_good_build) {
-                    true => ", which it never is in the good build",
-                    false => ", which it never is in the passing run",
+                    true => ", which never happens in the good build",
+                    false => ", which never happens in the passing run",
                 };
             }
             step

@@ -44,7 +44,7 @@ impl Trace {
         for operand in operands {
             let (name, Some(value)) = (self.text(operand), self.value(operand)) else { continue };
             let note = match name == own {
-                true if is_test => continue,
+                true if is_test || matches!(self.action(id), Action::Divide) => continue,
                 true => format!("it was {value}"),
                 false => format!("`{name}` = {value}"),
             };

@@ -62,7 +62,9 @@ impl Trace {
         let (focus, summary) = match (self.events.get(event).nature(), self.value(event)) {
             (Nature::Unfinished, _) => (Focus::Reaching, self.why_reached(event)),
             (_, Some(value)) if !text.is_empty() => {
-                (Focus::Value, format!("it ends where `{text}` is {value}"))
+                let is_returned = matches!(self.action(event), Action::Return { .. });
+                let verb = if is_returned { "returns" } else { "is" };
+                (Focus::Value, format!("it ends where `{text}` {verb} {value}"))
             }
             _ => (Focus::Reaching, "it ends here".into()),
         };

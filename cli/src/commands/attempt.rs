@@ -116,7 +116,7 @@ impl Listing for Answer {
                 }
                 run => writeln!(
                     out,
-                    "It alters nothing in {}, so none speaks for or against it.",
+                    "No effect of it is seen in {}, so none speaks for or against it.",
                     counted(run, "passing case")
                 ),
             };

@@ -100,6 +100,34 @@ int main(void) {
 }
 
 #[test]
+fn gdb_stops_where_the_blamed_half_of_a_condition_holds() {
+    let project = Project::new();
+    let source = r#"#include <stdio.h>
+static int days(int year, int month) {
+    int leap = year % 4 == 0 RULE;
+    if (month == 1 && leap)
+        return 29;
+    return 30;
+}
+int main(void) {
+    int year, months, sum = 0;
+    while (scanf("%d %d", &year, &months) == 2)
+        for (int i = 0; i < months && i < 12; i++)
+            sum += days(year, i);
+    printf("%d\n", sum);
+}
+"#;
+    project.write("p.c", source.replace("RULE", ""));
+    project.write("good.c", source.replace("RULE", "&& year % 100 != 0"));
+    project.write("bad", "1900 5");
+    project.run("cc -g p.c -o p");
+    succeed(project.command(env!("CULPRIT_BUILT_CLANG")).args(["good.c", "-o", "good"]));
+    let report = project.run("diagnose --runs 300 --seed 1 --good ./good --inputs bad -- ./p");
+    assert!(report.lines().next().unwrap().contains("p.c:4"), "{report}");
+    assert_eq!(value_at_breakpoint(&project, &report, "month"), "1", "{report}");
+}
+
+#[test]
 fn gdb_starts_a_ctest_tests_own_program_in_its_folder_with_its_variables() {
     let project = Project::new();
     let main = r#"#include <stdlib.h>

@@ -54,7 +54,7 @@ fn with_no_arguments_it_takes_the_stored_failure_and_compares_it_with_a_neighbou
     let parting =
         steps(&answer).iter().find(|step| step["line"] == line_of(MEAN, "== '!'")).unwrap();
     assert!(
-        parting["deed"].as_str().unwrap().contains("never is in the passing run"),
+        parting["deed"].as_str().unwrap().contains("never happens in the passing run"),
         "{answer:#}"
     );
 

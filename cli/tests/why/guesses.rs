@@ -20,6 +20,7 @@ fn a_non_zero_status_is_taken_for_the_failure_only_if_nothing_says_otherwise() {
     project.write("crash", "c");
     let report = project.json("diagnose --runs 40 --inputs error -- ./p");
     assert!(report["warnings"].to_string().contains("taken to be a non-zero exit"), "{report:#}");
+    assert!(report["warnings"].to_string().contains("put `@@` in the command"), "{report:#}");
     assert!(report["runs"]["passing"].as_u64() > Some(0), "{report:#}");
     assert!(project.json("rank")["runs"]["failing"].as_u64() > Some(0));
     project.refused("verify", 3);

@@ -44,7 +44,7 @@ pub(super) fn gather(
     let can_explore = judges_any_input(&suite.invocation) && !suite.is_of_tests();
     let share = if can_explore { RUNNING } else { EXPLORING };
     let (mut sowing, mut tally) = search.run(share, warnings)?;
-    let mut guessed = guess(context, &suite.invocation, &tally)?;
+    let mut guessed = guess(context, suite, &tally)?;
     if tally.failing == 0
         && tally.passing > 0
         && tally.timed_out == 0

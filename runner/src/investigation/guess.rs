@@ -1,17 +1,19 @@
 //! What to take for the failure, when no flag says and no run crashes or is rejected.
 
-use culprit_store::{FailureRule, Invocation};
+use culprit_store::FailureRule;
 
 use super::context::Context;
-use crate::{Result, Tally};
+use crate::execute::names_input;
+use crate::suite::CaseSource;
+use crate::{Result, Suite, Tally};
 
 /// A wider rule than the store's, under which some of the runs fail, and a sentence that says so.
 pub(super) fn guess(
     context: &Context,
-    invocation: &Invocation,
+    suite: &Suite,
     tally: &Tally,
 ) -> Result<Option<(FailureRule, String)>> {
-    let chosen = context.store.chosen_rule()?;
+    let (invocation, chosen) = (&suite.invocation, context.store.chosen_rule()?);
     let (rule, wants_only_crashes) =
         (chosen.unwrap_or_default(), chosen == Some(FailureRule::default()));
     let runs = |count: usize| match tally.total() {
@@ -31,7 +33,13 @@ pub(super) fn guess(
         }
         Tally { nonzero_exits: count @ 1.., .. } if !is_judged => {
             let what = format!("a non-zero exit status, which {} had", runs(*count));
-            (FailureRule { exit: true, ..rule }, what, "`--fail-on crash` turns this off")
+            let has_files = suite.cases.iter().any(|it| matches!(it, CaseSource::File { .. }));
+            let is_on_stdin = has_files && !names_input(&invocation.command);
+            let remedy = match is_on_stdin && *count == tally.total() {
+                true => "If the program wants a file, put `@@` in the command where its name goes",
+                false => "`--fail-on crash` turns this off",
+            };
+            (FailureRule { exit: true, ..rule }, what, remedy)
         }
         _ => return Ok(None),
     };
