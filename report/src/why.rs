@@ -53,7 +53,7 @@ fn traced(answer: &Answer, step: &Step) -> String {
         Via::Failure => format!("it fails here: {}", step.deed),
         Via::Freed => format!("{deed}, and {next} uses it afterwards"),
         Via::Skipped => format!("{deed}, so a write is skipped and an old value reaches {next}"),
-        Via::Condition => format!("{deed}, which decides the way to {next}"),
+        Via::Condition => format!("{deed}, which leads to {next}"),
         _ => format!("{deed}, and that reaches {failure}"),
     }
 }

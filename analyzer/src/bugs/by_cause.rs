@@ -31,8 +31,10 @@ pub fn split(counted: &CountedRuns) -> Vec<Cohort> {
     for alike in failures.chunk_by(|a, b| a.signature == b.signature) {
         let range = start..start + alike.len();
         start = range.end;
-        let group = splitter.group(Bits::from_fn(failures.len(), |index| range.contains(&index)));
-        groups.extend(splitter.divide(&group).unwrap_or_else(|| vec![group]));
+        let members = Bits::from_fn(failures.len(), |index| range.contains(&index));
+        for group in related_tests(counted, members).into_iter().map(|it| splitter.group(it)) {
+            groups.extend(splitter.divide(&group).unwrap_or_else(|| vec![group]));
+        }
     }
     let by_size = |a: &Group, b: &Group| b.cohort.all.failing.total_cmp(&a.cohort.all.failing);
     groups.sort_by(by_size);
@@ -41,6 +43,25 @@ pub fn split(counted: &CountedRuns) -> Vec<Cohort> {
     groups.extend(smallest);
     groups.sort_by(by_size);
     groups.into_iter().map(|group| group.cohort).collect()
+}
+
+/// Tests are too few to be told apart by counts, but those with no code in common share no fault.
+fn related_tests(counted: &CountedRuns, members: Bits) -> Vec<Bits> {
+    if !members.iter().all(|index| counted.endings.failures[index].record.run.is_test()) {
+        return vec![members];
+    }
+    let mut families: Vec<Bits> = Vec::new();
+    for function in counted.catalog.functions.iter().filter(|function| !function.is_test) {
+        let Some(mut family) = counted.failures_having(function.entered).cloned() else { continue };
+        family.intersect(&members);
+        let kin: Vec<_> = families.extract_if(.., |it| it.count_within(&family) > 0).collect();
+        kin.iter().for_each(|other| family.unite(other));
+        families.extend((!family.is_empty()).then_some(family));
+    }
+    let mut rest = members;
+    families.iter().for_each(|family| rest.subtract(family));
+    families.extend((!rest.is_empty()).then_some(rest));
+    families
 }
 
 struct Splitter<'a> {

@@ -37,7 +37,7 @@ pub fn about(endings: &Endings, ranked_bugs: &[RankedBug]) -> Vec<String> {
         && !ranked_bugs.is_empty()
         && ranked_bugs.iter().all(|ranked| {
             ranked.confidence == Confidence::None
-                && (ranked.traced.is_empty() || runs.failing >= FEW_FAILURES)
+                && (ranked.traced.is_empty() || runs.failing >= FEW_FAILURES && judged > FEW_RUNS)
                 && ranked.leading_repairs().next().is_none()
         })
     {

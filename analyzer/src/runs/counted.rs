@@ -151,6 +151,11 @@ impl<'a> CountedRuns<'a> {
         }
     }
 
+    /// `None` if no failure has the event.
+    pub fn failures_having(&self, event: Event) -> Option<&Bits> {
+        self.failures_with[event as usize].as_ref()
+    }
+
     pub fn histogram(&self, predicate: u32) -> Option<&Histogram> {
         let histograms = self.histograms.get(&self.catalog.site_of(predicate).first_atom)?;
         Some(&histograms[usize::from(!self.is_at_least(predicate))])

@@ -167,9 +167,7 @@ impl Scorer<'_> {
                 softened((early + self.ages[at]).exp(), 0.005) * self.breadth
             }
             LineFactor::Blame => softened(self.blames[at], 1e-3),
-            LineFactor::Repetition => {
-                mean(self.traced.iter().map(|it| f64::from(it.at(line).get(Measure::Runs)).ln_1p()))
-            }
+            LineFactor::Repetition => mean(self.traced.iter().map(|it| it.repetition(line))),
             LineFactor::Constant => {
                 has(|it| matches!(it, Action::Assign { constant: true, .. }))
                     * (1.0 - has(|it| matches!(it, Action::Condition)))

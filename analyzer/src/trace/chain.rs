@@ -71,6 +71,11 @@ impl Chain<'_> {
         let leading = leading.take(LEADING_LINES);
         leading.for_each(|suspect| show(self.statement(suspect.event), MAX_BETWEEN));
         self.unwritten_sources(&history).for_each(|event| show(event, 0));
+        for guard in shown.clone().into_iter().filter_map(|event| self.guard(event)) {
+            if shown.len() < MAX_STEPS && self.is_new(&shown, guard) {
+                shown.push(guard);
+            }
+        }
 
         shown[1..].sort_unstable_by(|a, b| b.cmp(a));
         let visits = self.visits(&shown);
@@ -91,6 +96,21 @@ impl Chain<'_> {
     fn is_new(&self, shown: &[EventId], event: EventId) -> bool {
         let key = |event: EventId| (self.trace.line(event), self.is_source(event));
         shown.iter().all(|other| key(*other) != key(event))
+    }
+
+    /// The test that chose which of its results a function returns.
+    fn guard(&self, event: EventId) -> Option<EventId> {
+        let (trace, own) = (self.trace, self.trace.events.get(event));
+        let is_result =
+            matches!(trace.action(event), Action::Assign { .. } | Action::Return { .. })
+                && trace.text(event).ends_with("()");
+        Some(own.branch).filter(|branch| {
+            is_result
+                && self.slice.distance(*branch).is_some()
+                && trace.events.get(*branch).call == own.call
+                && trace.value(*branch).is_some()
+                && self.is_telling(*branch)
+        })
     }
 
     fn is_source(&self, event: EventId) -> bool {
@@ -214,7 +234,11 @@ impl Chain<'_> {
         let (mut current, mut line) = (event, trace.line(event));
         while let Some((child, edge)) = self.slice.child(current) {
             // What a value decides in the end is how it bears on the next step.
-            via = if via == Via::Failure { edge.via() } else { via.max(edge.via()) };
+            via = match (via, edge) {
+                (Via::Failure, _) => edge.via(),
+                (_, Edge::Skipped) => via.max(Via::Condition),
+                _ => via.max(edge.via()),
+            };
             if let Some(index) = earlier.iter().position(|it| *it == child) {
                 folded -= u64::from(folded > 0 && line == trace.line(child));
                 feeds.push(index);
@@ -239,8 +263,14 @@ impl Chain<'_> {
 
     fn deed(&self, event: EventId) -> String {
         let (trace, deed) = (self.trace, self.trace.deed(event) + &self.trace.operand_note(event));
+        if let Some(guard) = self.guard(event).filter(|it| trace.line(*it) == trace.line(event)) {
+            return format!("{deed}, since {}", trace.deed(guard) + &trace.operand_note(guard));
+        }
         let Some((child, edge)) = self.slice.child(event) else { return deed };
         match (edge, trace.action(event)) {
+            (Edge::Freed, Action::Reallocate) => {
+                format!("`{}` moves the block, and frees the old one", trace.text(event))
+            }
             (Edge::Skipped, _) => {
                 let Some(&write) = self.slice.skipped_writes.get(&event) else { return deed };
                 let target = trace.code.point(write);

@@ -74,7 +74,10 @@ impl Trace {
         let mut leads = Vec::new();
         let outcome = self.outcome(exit);
         let summary = match &variable {
-            None => format!("the loop does not end: {outcome} in every turn"),
+            None => {
+                let cause = self.repeated_result(&circling, exit).unwrap_or_default();
+                format!("the loop does not end: {outcome} in every turn{cause}")
+            }
             Some(variable) => {
                 match variable.course {
                     Course::Skipped { branch, .. } => leads.push((branch, Via::Skipped)),
@@ -92,6 +95,35 @@ impl Trace {
         };
         leads.retain(|(lead, _)| ![0, exit].contains(lead));
         Start { event: exit, focus: Focus::Value, leads, summary }
+    }
+
+    /// A library call behind an exit that gives the same each time, as a read does at the end.
+    fn repeated_result(&self, circling: &Circling, exit: EventId) -> Option<String> {
+        let mut behind = self.ancestors(circling, exit).into_iter().map(|(_, parent)| parent);
+        let call = behind.find(|id| {
+            let is_result = matches!(self.action(*id), Action::Result { .. } | Action::Read);
+            is_result && *id >= circling.since
+        })?;
+        let values = self.recent_values(circling, call);
+        let (text, value) = (self.text(call), self.value(call)?);
+        values
+            .iter()
+            .rev()
+            .take(POLLING as usize)
+            .all(|it| *it == self.events.get(call).value)
+            .then(|| format!(", and `{text}` keeps returning {value}"))
+    }
+
+    /// What an event's point gave in the latest turns.
+    fn recent_values(&self, circling: &Circling, event: EventId) -> Vec<u64> {
+        let since = self.end.saturating_sub(RECENT_EVENTS).max(circling.since).min(event);
+        let alike = (since..=self.end).filter(|id| self.is_repeat(event, *id));
+        alike.map(|id| self.events.get(id).value).collect()
+    }
+
+    fn is_repeat(&self, event: EventId, other: EventId) -> bool {
+        let (own, other) = (self.events.get(event), self.events.get(other));
+        other.point() == own.point() && other.nature() == Nature::Executed
     }
 
     /// The turn's last branch in the source, near which a statement that it lacks would be.
@@ -185,16 +217,10 @@ impl Trace {
 
     /// `None` unless the write depends on its own earlier value, and so carries the loop's state.
     fn course_of_write(&self, circling: &Circling, write: EventId) -> Option<Course> {
-        let own = self.events.get(write);
-        let is_alike = |id: &EventId| {
-            let other = self.events.get(*id);
-            other.point() == own.point() && other.nature() == Nature::Executed
-        };
         self.value(write)?;
-        let steps = self.ancestors(circling, write).iter().position(|(_, it)| is_alike(it))?;
-        let recent =
-            self.end.saturating_sub(RECENT_EVENTS).max(circling.since).min(write)..=self.end;
-        let values: Vec<_> = recent.filter(is_alike).map(|id| self.events.get(id).value).collect();
+        let ancestors = self.ancestors(circling, write);
+        let steps = ancestors.iter().position(|(_, it)| self.is_repeat(write, *it))?;
+        let values = self.recent_values(circling, write);
         Some(match values.iter().collect::<FxHashSet<_>>().len() {
             1 => Course::Rewritten { steps },
             distinct if 2 * distinct <= values.len() => Course::Cycles { values: distinct },

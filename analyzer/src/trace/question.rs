@@ -185,7 +185,9 @@ impl Trace {
                     } else {
                         known.join(", ")
                     };
-                    Error::NotFound(format!("{visit} did not use `{wanted}`; it used {known}"))
+                    Error::NotFound(format!(
+                        "the trace has no value of `{wanted}` at {visit}; it has {known}"
+                    ))
                 })?
             }
         };

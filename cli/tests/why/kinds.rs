@@ -24,7 +24,8 @@ fn assert_starts(answer: &Value, source: &str, marker: &str, words: &str) {
     assert_eq!(steps(answer)[0]["line"], line(marker), "{answer:#}");
 }
 
-const HANGS: &str = r#"#include <unistd.h>
+const HANGS: &str = r#"#include <stdio.h>
+#include <unistd.h>
 struct reader { int at, end; };
 static int width(int c) { return c == 3 ? 0 : 1; }
 static int next(struct reader *r) {
@@ -45,6 +46,8 @@ int main(int argc, char **argv) {
     struct reader r = {0, 9};
     if (mode == 'c')
         while (next(&r)) sum++; // callee.
+    if (mode == 'e')
+        while (getchar() != '\n') sum++; // end.
     pipe(ends);
     return read(ends[0], &sum, 1); // wait.
 }
@@ -57,12 +60,30 @@ fn a_hang_starts_at_its_loop_and_names_the_write_that_should_move_it() {
         ("zero", "the write at {move}, which should move `at`, leaves it 3"),
         ("wrap", "takes `i` round the same 256 values"),
         ("callee", "the write at {advance} is skipped, since `r->at == 2` is true at {stuck}"),
+        ("end", "`getchar(...)` keeps returning -1"),
         ("wait", "it waits in `read(...)`"),
     ] {
         let mode = if marker == "wait" { "read" } else { marker };
         let answer = project.json(&format!("why --timeout 300ms -- ./p {mode}"));
         assert_starts(&answer, HANGS, marker, words);
     }
+}
+
+#[test]
+fn a_hangs_lines_are_not_excused_for_running_all_the_time() {
+    let source = "int main(int argc, char **argv) {
+    int low = 0, high = 6, key = 5 + argc;
+    while (low < high) {
+        int middle = (low + high) / 2;
+        if (middle < key)
+            low = middle; // stuck.
+        else
+            high = middle;
+    }
+}";
+    let report = built(source, "-O0").json("diagnose --timeout 300ms --runs 10 -- ./p");
+    let mut leading = report["lines"].as_array().unwrap().iter().take(3);
+    assert!(leading.any(|it| it["line"] == line_of(source, "// stuck.")), "{report:#}");
 }
 
 const LEAKS: &str = r#"#include <stdlib.h>

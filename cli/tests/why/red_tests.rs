@@ -276,3 +276,25 @@ fn a_driver_that_asserts_stays_a_suspect() {
     let why = project.json("why --inputs long -- ./driver");
     assert!(places(&why["lines"]).iter().any(|(file, _)| *file == "test.c"), "{why}");
 }
+
+#[test]
+fn failing_tests_with_no_code_in_common_are_two_bugs() {
+    let project = Project::new();
+    let library = "int twice(int n) { return n > 5 ? n : 2 * n; }
+int half(int n) { return n < 0 ? n : n / 2; }";
+    let tests = r#"#include <gtest/gtest.h>
+extern "C" int twice(int), half(int);
+TEST(Twice, Small) { EXPECT_EQ(twice(2), 4); }
+TEST(Twice, Large) { EXPECT_EQ(twice(7), 14); }
+TEST(Half, Positive) { EXPECT_EQ(half(4), 2); }
+TEST(Half, Negative) { EXPECT_EQ(half(-4), -2); }"#;
+    project.write("sums.c", library);
+    project.write("sums_test.cpp", tests);
+    project.run("cc -c sums.c");
+    project.run("c++ sums_test.cpp sums.o -lgtest -lgtest_main -o tests");
+    let report = project.json("diagnose -- ./tests");
+    let bugs = report["bugs"].as_array().unwrap().iter();
+    let mut first_lines: Vec<_> = bugs.map(|bug| places(&bug["lines"])[0]).collect();
+    first_lines.sort();
+    assert_eq!(first_lines, [("sums.c", 1), ("sums.c", 2)], "{report:#}");
+}
