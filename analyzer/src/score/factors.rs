@@ -92,7 +92,7 @@ factors! {
         Predicate,
         /// The best predicate in its function; or, if more, its being an origin or having a cure.
         Implicated,
-        /// The score of the best predicate on the lines from which it takes its operands.
+        /// The score of the best predicate on it, or on the lines from which it takes its operands.
         Consumes,
         /// Whether it leads to the best predicate's operands.
         Origin,

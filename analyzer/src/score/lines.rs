@@ -149,7 +149,9 @@ impl Scorer<'_> {
             LineFactor::Implicated => {
                 softened(self.functions[&contents.function].max(origin).max(harmless), 0.01)
             }
-            LineFactor::Consumes => softened(self.consumes(steps), 0.02),
+            LineFactor::Consumes => {
+                softened(self.consumes(steps).max(contents.predicate_score()), 0.02)
+            }
             LineFactor::Origin => origin,
             LineFactor::Nearness => softened(stacks.nearness(line), 1e-6),
             LineFactor::Lifetime => {
