@@ -60,7 +60,7 @@ fn traced(answer: &Answer, step: &Step) -> String {
 
 /// A step's sentence without its operands and its further clauses, which the chain gives.
 fn gist(deed: &str) -> &str {
-    let is_outside_code = |at: &usize| deed[..*at].matches('`').count() % 2 == 0;
+    let is_outside_code = |at: &usize| deed[..*at].matches('`').count().is_multiple_of(2);
     let ends = [" (", ", ", "; ", ": "].into_iter().flat_map(|end| deed.match_indices(end));
     &deed[..ends.map(|(at, _)| at).filter(is_outside_code).min().unwrap_or(deed.len())]
 }

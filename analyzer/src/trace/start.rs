@@ -1,5 +1,7 @@
 //! The events at which an answer starts.
 
+use culprit_format::trace::table::Action;
+
 use super::events::{EventId, Nature};
 use super::explanation::Via;
 use super::history::Trace;

@@ -28,8 +28,11 @@ pub struct Laboratory<'a> {
     pub census: Census,
     pub checker: Checker<'a>,
     /// By the unforced run, the forces' bytes and the window, so that nothing is forced twice.
-    pub effects: Mutex<FxHashMap<(RunId, Vec<u8>, Range<u64>), Effect>>,
+    pub effects: Mutex<FxHashMap<ForcedRun, Effect>>,
 }
+
+/// The stored run, the encoded forces, and the evaluations that they change.
+type ForcedRun = (RunId, Vec<u8>, Range<u64>);
 
 pub struct Bench<'a> {
     pub laboratory: &'a Laboratory<'a>,
