@@ -88,7 +88,10 @@ impl<'a> Code<'a> {
             Some(header)
                 if self.tokens[header.start - 1].is("if") && is_settled && condition.is_some() =>
             {
-                Some(Stop { line: self.line, condition })
+                let in_body = self.ends_conjunction(&header, predicate, role);
+                let stop =
+                    in_body.then(|| self.stop_past(header, predicate, role, condition.clone()));
+                Some(stop.flatten().unwrap_or(Stop { line: self.line, condition }))
             }
             // The header itself may crash, so only a stop before it is of use.
             Some(header) if matches!(role, Role::Dereference | Role::Index) => {
@@ -113,6 +116,14 @@ impl<'a> Code<'a> {
         let reads =
             tokens::split(condition.as_bytes()).iter().any(|it| it.is_any(&["->", "[", "*"]));
         reads && self.tokens[..self.site.start].iter().any(|token| token.is_any(&["&&", "||", "?"]))
+    }
+
+    /// Whether the predicate makes `b` true in `a && b`, so that the body runs just when it is met.
+    fn ends_conjunction(&self, header: &Range<usize>, predicate: &str, role: Role) -> bool {
+        role == Role::Condition
+            && self.tokens[self.site.start - 1].is("&&")
+            && self.site.end + 1 == header.end
+            && decides(predicate, &self.tokens[self.site.clone()]) == Some(true)
     }
 
     /// The brackets after `if`, `while` or `for`, if the site is between them.
@@ -293,6 +304,7 @@ mod tests {
             ("if (errno @== ENOENT)\n f();", "errno == 2", Condition, "2"),
             ("if (x @== 0.1f)\n f();", "x == 0.1", Condition, "2"),
             ("if (p && p->n @> 3)\n f();", "p->n > 3", Condition, "2"),
+            ("if (m == 1 && @leap)\n f();", "leap != 0", Condition, "2 if leap != 0"),
             ("if (!p || p->n @> 3)\n f();", "p->n > 3", Condition, "inexact"),
             ("q = pick(k); @*q = 1;\nf();", "q == NULL", Dereference, "inexact"),
             ("for (n = 0; n < k; n@++)\n f();", "n >= 20", Assignment, "inexact"),

@@ -15,9 +15,11 @@ fn clause(answer: &Answer) -> Option<String> {
     let headline = answer.headline()?;
     let (location, reason) = (&headline.location, &headline.reason);
     let leading = answer.condition_at(location).filter(|it| it.id == answer.bug.predicates[0]);
-    let clause = match (answer.headline_step(), leading) {
+    let clause = match (answer.headline_step(), answer.condition_at(location)) {
         (Some(step), _) => traced(answer, step),
-        (None, Some(leading)) if answer.step_at(location).is_some() => holds(answer, leading),
+        (None, Some(own)) if answer.step_at(location).is_some() => {
+            format!("`{}` holds here", own.text)
+        }
         (None, _) => reason.clone(),
     };
     let Some(leading) = leading else { return Some(clause) };

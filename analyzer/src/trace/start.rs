@@ -1,7 +1,5 @@
 //! The events at which an answer starts.
 
-use culprit_format::trace::table::Action;
-
 use super::events::{EventId, Nature};
 use super::explanation::Via;
 use super::history::Trace;
@@ -64,8 +62,7 @@ impl Trace {
         let (focus, summary) = match (self.events.get(event).nature(), self.value(event)) {
             (Nature::Unfinished, _) => (Focus::Reaching, self.why_reached(event)),
             (_, Some(value)) if !text.is_empty() => {
-                let is_returned = matches!(self.action(event), Action::Return { .. });
-                let verb = if is_returned { "returns" } else { "is" };
+                let verb = if text.ends_with("()") { "returns" } else { "is" };
                 (Focus::Value, format!("it ends where `{text}` {verb} {value}"))
             }
             _ => (Focus::Reaching, "it ends here".into()),

@@ -60,7 +60,7 @@ fn a_hang_starts_at_its_loop_and_names_the_write_that_should_move_it() {
         ("zero", "the write at {move}, which should move `at`, leaves it 3"),
         ("wrap", "takes `i` round the same 256 values"),
         ("callee", "the write at {advance} is skipped, since `r->at == 2` is true at {stuck}"),
-        ("end", "`getchar(...)` keeps returning -1"),
+        ("end", "`getchar()` keeps returning -1"),
         ("wait", "it waits in `read(...)`"),
     ] {
         let mode = if marker == "wait" { "read" } else { marker };

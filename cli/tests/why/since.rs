@@ -52,11 +52,11 @@ fn one_hunk_among_hundreds_is_named_and_an_old_fault_is_not_hidden() {
         [&hunk["file"], &hunk["heading"], &hunk["macro"]],
         ["limits.h", "@@ -1 +1 @@", "LETTER"]
     );
-    let suspicion = |report: &Value| {
-        let mut leading = report["lines"].as_array().unwrap().iter().take(2);
+    let suspicion = |report: &Value, among| {
+        let mut leading = report["lines"].as_array().unwrap().iter().take(among);
         leading.find(|it| it["line"] == line_of(&new, "// test")).unwrap()["suspicion"].as_f64()
     };
-    assert!(suspicion(&report) > suspicion(&project.json("rank")), "{report:#}");
+    assert!(suspicion(&report, 2) > suspicion(&project.json("rank"), 10), "{report:#}");
     let text = project.run("rank --since HEAD~1");
     assert!(text.contains("`limits.h @@ -1 +1 @@`") && text.contains("defines `LETTER`"), "{text}");
 

@@ -6,13 +6,11 @@ static int check(int age) {
     return 0;
 }
 
-static int admit(int age) {
-    if (check(age) < 0) return 0; /* VALUE: returns 0, since `check(...) < 0` is true */
+static int fee(int age) {
+    if (age < 65) return 0; /* VALUE: returns 0, since `age < 65` is true */
     return 1;
 }
 
 int main(int argc, char **argv) {
-    if (!admit(16 + argc))
-        return 1; /* FAILURE */
-    return 0;
+    return fee(16 + argc) - check(16 + argc); /* FAILURE */
 }
