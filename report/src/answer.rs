@@ -21,6 +21,10 @@ pub fn is_same_line(a: &Location, b: &Location) -> bool {
     (a.line, &a.file) == (b.line, &b.file)
 }
 
+pub fn is_test(step: &Step) -> bool {
+    matches!(step.value.as_deref(), Some("true" | "false"))
+}
+
 /// The bugs that the user's own cases show, and those that only made-up inputs do.
 pub fn divide(findings: &Findings) -> (Vec<Answer<'_>>, Vec<Answer<'_>>) {
     let knows_inputs = findings.accounts.iter().any(|account| !account.inputs.is_empty());
@@ -44,6 +48,13 @@ impl<'a> Answer<'a> {
     /// The places after the headline.
     pub fn others(&self) -> &'a [Suspect] {
         self.account.lines.get(1..).unwrap_or_default()
+    }
+
+    /// Whether its reading list, chain or crash has a line of a file.
+    pub fn names_file(&self, file: &str) -> bool {
+        let lines = self.account.lines.iter().map(|it| &it.location);
+        let steps = self.account.steps.iter().map(|it| &it.location);
+        lines.chain(steps).chain(self.crash()).any(|location| location.file == file)
     }
 
     pub fn is_sure(&self) -> bool {
@@ -99,10 +110,10 @@ impl<'a> Answer<'a> {
         let (step, Some(condition)) = (self.step_at(line)?, self.condition_at(line)) else {
             return self.step_at(line);
         };
-        let is_test = matches!(step.value.as_deref(), Some("true" | "false"));
         let theirs = tokens::split(condition.text.as_bytes());
         let is_shared = |own: &Token| own.is_name() && theirs.iter().any(|it| it.text == own.text);
-        (!is_test || tokens::split(step.text.as_bytes()).iter().any(is_shared)).then_some(step)
+        (!is_test(step) || tokens::split(step.text.as_bytes()).iter().any(is_shared))
+            .then_some(step)
     }
 
     /// What to underline in the headline.

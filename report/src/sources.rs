@@ -103,8 +103,12 @@ impl Sources {
 
     /// Sentences that say which files' lines are not shown, and why.
     pub(crate) fn notes(&self) -> Vec<String> {
+        self.notes_on(|_| true)
+    }
+
+    pub(crate) fn notes_on(&self, is_named: impl Fn(&str) -> bool) -> Vec<String> {
         let mut by_reason: BTreeMap<String, Vec<&str>> = BTreeMap::new();
-        for (file, lookup) in &self.files {
+        for (file, lookup) in self.files.iter().filter(|(file, _)| is_named(file)) {
             let reason = match lookup.contents {
                 Ok(_) => continue,
                 Err(Unavailable::Missing) => {

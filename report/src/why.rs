@@ -3,7 +3,7 @@
 use culprit_analyzer::report::RankedPredicate;
 use culprit_analyzer::trace::{Step, Via};
 
-use crate::answer::Answer;
+use crate::answer::{Answer, is_test};
 use crate::wording::{count, place, sentence};
 
 /// What the line did to the failure if it is on the chain, and what sets it apart in the counts.
@@ -23,6 +23,10 @@ fn clause(answer: &Answer) -> Option<String> {
         (None, _) => reason.clone(),
     };
     let Some(leading) = leading else { return Some(clause) };
+    // The condition would otherwise be spelt out twice, and the chain says where it leads.
+    if answer.headline_step().is_some_and(|step| step.via == Via::Condition && is_test(step)) {
+        return Some(holds(answer, leading));
+    }
     Some(match clause.strip_prefix(&format!("`{}` holds", leading.text)) {
         Some(" here") => format!("{clause}, {}", tally(answer)),
         Some(_) => clause,

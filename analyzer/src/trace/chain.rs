@@ -271,6 +271,7 @@ impl Chain<'_> {
             (Edge::Freed, Action::Reallocate) => {
                 format!("`{}` moves the block, and frees the old one", trace.text(event))
             }
+            (Edge::Freed, Action::Release) => deed + &self.releasing_call(event, child),
             (Edge::Skipped, _) => {
                 let Some(&write) = self.slice.skipped_writes.get(&event) else { return deed };
                 let target = trace.code.point(write);
@@ -295,6 +296,17 @@ impl Chain<'_> {
             }
             _ => deed,
         }
+    }
+
+    /// The first call that led to a release and not to the use, since `free` is mostly in a wrapper.
+    fn releasing_call(&self, release: EventId, used: EventId) -> String {
+        let (trace, events) = (self.trace, &self.trace.events);
+        let shared: FxHashSet<_> = events.calls(used).collect();
+        let own = events.calls(release).take_while(|call| !shared.contains(call));
+        let Some(outermost) = own.last() else { return String::new() };
+        let (text, place) = (trace.text(outermost), trace.location(outermost));
+        let call = super::wording::quoted(&text, "the call");
+        format!(", during {call} at {}:{}", place.file, place.line)
     }
 
     /// Where other objects of its kind got the field that a load finds unset.

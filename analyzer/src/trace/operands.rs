@@ -43,7 +43,7 @@ impl Trace {
         let (own, mut notes) = (self.text(id), Vec::new());
         for operand in operands {
             let (name, Some(value)) = (self.text(operand), self.value(operand)) else { continue };
-            let note = match name == own {
+            let note = match name == own || name.replace("()", "(...)") == own {
                 true if is_test || matches!(self.action(id), Action::Divide) => continue,
                 true => format!("it was {value}"),
                 false => format!("`{name}` = {value}"),

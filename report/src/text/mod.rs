@@ -111,7 +111,8 @@ fn footer(page: &mut Page, findings: &Findings, context: &Context, is_all: bool)
     for warning in &report.warnings {
         page.paragraph((YELLOW, "warning: "), PLAIN, warning);
     }
-    for note in context.sources.notes() {
+    let is_named = |file: &str| is_all || Answer::all(findings).any(|it| it.names_file(file));
+    for note in context.sources.notes_on(is_named) {
         page.paragraph((BLUE, "note: "), PLAIN, &note);
     }
     let more = if is_all { "" } else { " `--all` shows the evidence." };

@@ -10,7 +10,7 @@ static void remember(struct entry *entry) {
 }
 
 static void discard(struct entry *entry) {
-    free(entry); /* FREED */
+    free(entry); /* FREED: during `discard(...)` at */
 }
 
 int main(void) {
