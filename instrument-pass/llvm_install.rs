@@ -15,7 +15,6 @@ const PREFERRED: u32 = 19;
 
 /// An LLVM with its headers and its clang. A plugin loads only in the major version it was built for.
 pub struct LlvmInstall {
-    pub llvm_config: PathBuf,
     pub major: u32,
     pub clang: PathBuf,
     pub include_folder: PathBuf,
@@ -58,7 +57,7 @@ impl LlvmInstall {
                 return Err(format!("{} is missing", needed.display()));
             }
         }
-        Ok(Self { llvm_config: programs.join("llvm-config"), major, clang, include_folder })
+        Ok(Self { major, clang, include_folder })
     }
 }
 

@@ -2,7 +2,7 @@
 
 _Alignas(8) char __culprit_header_v1[4096];
 
-unsigned long __culprit_timed;
+unsigned long __culprit_timed[2];
 
 /* Probes jump to these, with the place to resume in r11. */
 __asm__(".pushsection .text\n"

@@ -17,7 +17,7 @@
 //!    timeout, kills what is left of the group, and writes a [`Reply`].
 //! 5. When the request pipe closes, even in mid-run, the server kills the group and exits.
 //!
-//! Children inherit the server's folder, environment, limits, standard output and standard error.
+//! Children inherit the server's folder, environment, limits and standard streams.
 //! A child that loads a library appends to the dump, so its length must be read after each run.
 //!
 //! # Forking late
@@ -114,7 +114,7 @@ pub struct Job {
     pub timeout_milliseconds: u32,
     /// How much of `arguments` is used; 0 leaves the arguments as they were.
     pub argument_bytes: u32,
-    /// The path to open as standard input, ended by a NUL; empty leaves it as it was.
+    /// Always empty. A program of release 0.1.0 would open it as standard input.
     pub stdin: [u8; 4096],
     /// `argv[1..]`, each ended by a NUL. There must be as many as the server was started with.
     pub arguments: [u8; MAX_ARGUMENT_BYTES],

@@ -23,7 +23,7 @@
 pub const OUTCOME_SYMBOL: &str = "__culprit_note_outcome";
 pub const UNSIGNED_SYMBOL: &str = "__culprit_note_unsigned";
 pub const SIGNED_SYMBOL: &str = "__culprit_note_signed";
-/// A word: the time at which the timed part of the run ends.
+/// Two words: the times at which the timed part of the run ends, for most probes and for conditions.
 pub const TIMED_SYMBOL: &str = "__culprit_timed";
 
 /// What lies just before a stub, as distances from it.
@@ -35,9 +35,11 @@ pub struct Preamble {
     pub forced: i32,
 }
 
-/// How many probes to time: a number such as `64M`, or [`TIME_ALL`].
+/// How many probes to time: a number such as `64M`, [`TIME_ALL`] or [`TIME_CONDITIONS`].
 pub const TIMED_VARIABLE: &str = "CULPRIT_TIMED";
 pub const TIME_ALL: &str = "all";
+/// As under a runner, but conditions stay timed, so that the clock goes on measuring the run's work.
+pub const TIME_CONDITIONS: &str = "conditions";
 /// When the variable is unset. A few milliseconds' worth.
 pub const TIMED_ALONE: u64 = 1 << 20;
 /// Under a runner, whose failing runs are there to be explained.

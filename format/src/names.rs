@@ -30,6 +30,10 @@ pub const CONTROL_VARIABLE: &str = "CULPRIT_CONTROL";
 pub const LIMIT_VARIABLE: &str = "CULPRIT_STORE_LIMIT";
 /// When set, a program says on standard error where it records, or why it does not.
 pub const EXPLAIN_VARIABLE: &str = "CULPRIT_EXPLAIN";
+/// The share of a `light` build's functions that a run records.
+pub const SAMPLE_VARIABLE: &str = "CULPRIT_SAMPLE";
+/// `lines` has the pass drop the debug information that only it asked for.
+pub const DEBUG_INFO_VARIABLE: &str = "CULPRIT_DEBUG_INFO";
 /// `allow` says that a program's seccomp filters allow the runtime's system calls.
 pub const SECCOMP_VARIABLE: &str = "CULPRIT_SECCOMP";
 

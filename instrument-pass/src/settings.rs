@@ -4,6 +4,7 @@ use std::env;
 use std::ffi::OsString;
 use std::path::Path;
 
+use culprit_format::names::DEBUG_INFO_VARIABLE;
 use culprit_format::sites::{Kind, Profile};
 
 use crate::selection::{List, Selection};
@@ -25,7 +26,7 @@ impl Settings {
             kinds: text("CULPRIT_KINDS").map_or(Ok(Kind::ALL.to_vec()), |names| kinds(&names))?,
             selection: Selection { only: list("CULPRIT_ONLY")?, skip: list("CULPRIT_SKIP")? },
             default_store: variable("CULPRIT_DEFAULT_STORE"),
-            line_tables_only: text("CULPRIT_DEBUG_INFO").is_some_and(|level| level == "lines"),
+            line_tables_only: text(DEBUG_INFO_VARIABLE).is_some_and(|level| level == "lines"),
         })
     }
 }

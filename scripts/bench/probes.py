@@ -18,7 +18,7 @@ PROGRAMS = {"lua": "lua", "zlib": "zlib", "sqlite": "sqlite-3.30.1", "expat": "e
 TIGHT_LOOPS = ["hash", "matches"]
 PLAIN, LIGHT, FULL = "plain", "`light`", "`full`"
 # The other ways to run a build.
-VARIANTS = {LIGHT: "CULPRIT_SAMPLE=0.01", FULL: "CULPRIT_TIMED=all"}
+VARIANTS = {LIGHT: "CULPRIT_SAMPLE=0.01", FULL: "CULPRIT_TIMED=conditions"}
 # These take minutes to compile, and no target is set against them.
 OPTIONAL_PEERS = {
     "`-fprofile-instr-generate`": "-fprofile-instr-generate",

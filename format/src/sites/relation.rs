@@ -24,6 +24,15 @@ pub enum Test {
 }
 
 impl Relation {
+    pub const ALL: [Self; 6] = [
+        Self::Less,
+        Self::LessOrEqual,
+        Self::Equal,
+        Self::NotEqual,
+        Self::GreaterOrEqual,
+        Self::Greater,
+    ];
+
     pub fn symbol(self) -> &'static str {
         match self {
             Self::Less => "<",

@@ -162,8 +162,8 @@ pub enum Action {
     Branch,
     /// An integer is about to be divided by `b`.
     Divide,
-    /// A call is about to be made, whose first arguments are `a` and `b`. The text is empty for a
-    /// call through a pointer, which is then the input.
+    /// A call is about to be made, whose first two pointer arguments are `a` and `b` unless this unit
+    /// defines the callee. The text is empty for a call through a pointer, which is then the input.
     Call {
         arguments: Vec<Argument>,
         is_modelled: bool,

@@ -54,6 +54,7 @@ struct Parts {
     /// Loads `r10` for `symbol`.
     subject: String,
     symbol: &'static str,
+    is_condition: bool,
 }
 
 impl<'a, 'm> Assembler<'a, 'm> {
@@ -148,6 +149,7 @@ impl<'a, 'm> Assembler<'a, 'm> {
             preamble: format!("4: {narrow}, $0; jmp {resume}; .long ${{3:c}} - 2f, ${{2:c}} - 2f, 4b - 2f"),
             subject: format!("{widen} $0, %r10{half}"),
             symbol,
+            is_condition: false,
         });
         let constraints = format!("=r,0,i,i,{RUNTIME_CLOBBERS},{CLOBBERS}");
         let operands = [value, range, window];
@@ -176,6 +178,7 @@ impl<'a, 'm> Assembler<'a, 'm> {
             preamble: ".long 1b - 2f".to_owned(),
             subject: String::new(),
             symbol: full::OUTCOME_SYMBOL,
+            is_condition: false,
         });
         let constraints = format!("i,r,{RUNTIME_CLOBBERS},{CLOBBERS}");
         self.builder.assembly(code, &constraints, None, &[cells, pointer]);
@@ -248,10 +251,16 @@ impl<'a, 'm> Assembler<'a, 'm> {
                 (format!(".long ${{{}:l}} - 2f", operands.len()), None)
             }
         };
-        let (subject, symbol) = (format!("leaq {last}, %r10"), full::OUTCOME_SYMBOL);
-        let is_usual = String::new();
-        let code =
-            self.lay_out(Parts { test, is_news: EQUAL, is_usual, last, preamble, subject, symbol });
+        let code = self.lay_out(Parts {
+            test,
+            is_news: EQUAL,
+            is_usual: String::new(),
+            subject: format!("leaq {last}, %r10"),
+            last,
+            preamble,
+            symbol: full::OUTCOME_SYMBOL,
+            is_condition: !matches!(forced, Forced::Nothing),
+        });
         builder.assembly(
             code,
             &format!("{constraints},{RUNTIME_CLOBBERS},{CLOBBERS}"),
@@ -266,8 +275,11 @@ impl<'a, 'm> Assembler<'a, 'm> {
     }
 
     fn lay_out(&self, parts: Parts) -> String {
-        let Parts { test, is_news, is_usual, last, preamble, subject, symbol } = parts;
-        let (resume, timed, header) = (self.resume(), full::TIMED_SYMBOL, names::HEADER_SYMBOL);
+        let Parts { test, is_news, is_usual, last, preamble, subject, symbol, is_condition } =
+            parts;
+        let (resume, header) = (self.resume(), names::HEADER_SYMBOL);
+        let timed =
+            format!("{}+{}", full::TIMED_SYMBOL, usize::from(is_condition) * size_of::<u64>());
         // One comparison finds a last time that is 0, or after the timed part.
         let stamp = format!(
             "{is_usual}movq {last}, %r11; decq %r11; cmpq {timed}(%rip), %r11; jae 5f; \

@@ -91,14 +91,11 @@ impl<'m> Notifier<'_, 'm> {
 }
 
 fn calls_of(function: Function<'_>) -> Vec<Value<'_>> {
-    function.value().users().filter(|user| callee(*user) == Some(function.value())).collect()
-}
-
-fn callee(value: Value<'_>) -> Option<Value<'_>> {
-    match value.operation() {
-        Operation::Call { callee } => Some(callee),
-        _ => None,
-    }
+    function
+        .value()
+        .users()
+        .filter(|user| user.callee().is_some_and(|it| it.value() == function.value()))
+        .collect()
 }
 
 /// Threads that `pthread_create` starts from an instrumented module need no notice.
@@ -106,11 +103,15 @@ fn starts_thread(function: Function) -> bool {
     let name = function.value().name();
     let is_of_std_thread =
         name.starts_with("_ZNSt6thread11_State_impl") && name.ends_with("_M_runEv");
-    let is_started_by = |user| {
-        callee(user).is_some_and(|it| matches!(&*it.name(), "thrd_create" | "__kmpc_fork_call"))
+    let is_started_by = |user: Value| {
+        user.callee()
+            .is_some_and(|it| matches!(&*it.value().name(), "thrd_create" | "__kmpc_fork_call"))
     };
     // What a timer or a queue runs under SIGEV_THREAD.
     let takes_sigval = function.parameters().count() == 1
-        && function.instructions().next().is_some_and(|it| it.is_local_of(c"union.sigval"));
+        && function.instructions().next().is_some_and(|first| match first.operation() {
+            Operation::Local { contents, .. } => contents.struct_name() == Some("union.sigval"),
+            _ => false,
+        });
     is_of_std_thread || takes_sigval || function.value().users().any(is_started_by)
 }

@@ -1,9 +1,9 @@
 //! The names by which the linker knows a module's functions and variables.
 
-use std::ffi::{CStr, CString};
+use std::ffi::CString;
 
 use llvm_sys::core::*;
-use llvm_sys::{LLVMLinkage, LLVMTypeKind, LLVMVisibility};
+use llvm_sys::{LLVMLinkage, LLVMVisibility};
 
 use super::Value;
 
@@ -46,17 +46,5 @@ impl Value<'_> {
         assert!(self.is_public_definition(), "not public");
         // SAFETY: it is a global object.
         unsafe { LLVMSetLinkage(self.0, LLVMLinkage::LLVMInternalLinkage) };
-    }
-
-    /// Whether it is a local variable of the type that clang names so, as in `union.sigval`.
-    pub fn is_local_of(self, name: &CStr) -> bool {
-        // SAFETY: it is an `alloca`, and only a struct is asked for its name, which may be null.
-        self.is_a(LLVMIsAAllocaInst)
-            && unsafe {
-                let of = LLVMGetAllocatedType(self.0);
-                let is_struct = LLVMGetTypeKind(of) == LLVMTypeKind::LLVMStructTypeKind;
-                let found = if is_struct { LLVMGetStructName(of) } else { std::ptr::null() };
-                !found.is_null() && CStr::from_ptr(found) == name
-            }
     }
 }

@@ -8,11 +8,6 @@ use super::names::{function_name, unqualified};
 use super::text::Text;
 use crate::llvm::{Layout, Operation, Operator, Value};
 
-const RELATIONS: [Relation; 6] = {
-    use Relation::*;
-    [Less, LessOrEqual, Equal, NotEqual, GreaterOrEqual, Greater]
-};
-
 /// An argument as the source has it, which IR may pass by address or in pieces.
 #[derive(Clone, Copy, PartialEq)]
 enum Argument<'m> {
@@ -69,7 +64,7 @@ impl<'m> Source<'_, 'm> {
     /// Like assignments, `++` and its kin read as the object that they change.
     fn operator(&self, symbol: &str, arguments: &[Argument<'m>]) -> Option<Text> {
         let text = |index: usize| self.argument(arguments[index]);
-        let relation = RELATIONS.into_iter().find(|it| it.symbol() == symbol);
+        let relation = Relation::ALL.into_iter().find(|it| it.symbol() == symbol);
         let arithmetic = match symbol {
             "+" => Some(Operator::Add),
             "-" => Some(Operator::Subtract),

@@ -3,8 +3,9 @@
 use culprit_format::trace::Measure;
 use culprit_format::trace::table::{Action, Input, Role, Source};
 
+use super::conversions::{Precision, conversions};
 use super::draft::{Anchor, Draft, Word};
-use super::library::{self, Amount, Effect, Precision, Stream, VA_LIST_REGISTERS};
+use super::library::{Amount, Effect, Stream, VA_LIST_REGISTERS};
 use crate::llvm::Value;
 
 const UNLIMITED: Word = Word::Number(u64::MAX);
@@ -250,7 +251,7 @@ impl<'m> Draft<'_, 'm> {
             }
             return Some(());
         };
-        for conversion in library::conversions(format, false) {
+        for conversion in conversions(format, false) {
             let place = place + 1 + conversion.argument;
             if conversion.letter == b's' && conversion.length.is_empty() {
                 let limit = match conversion.precision {
@@ -269,7 +270,7 @@ impl<'m> Draft<'_, 'm> {
 
     fn scan(&mut self, call: &mut Modelled<'m>, place: usize) -> Option<()> {
         let format = call.arguments.get(place)?.string_literal().unwrap_or_default();
-        for (earlier, conversion) in (0..).zip(library::conversions(format, true)) {
+        for (earlier, conversion) in (0..).zip(conversions(format, true)) {
             let target = call.pointer(place + 1 + conversion.argument)?;
             // A conversion that failed wrote nothing, and its buffer may hold no string.
             let was_made =

@@ -4,6 +4,7 @@
 //! alone, so a trace is the same at every level, and runs that are not traced never enter it.
 
 mod calls;
+mod conversions;
 mod draft;
 mod effects;
 mod emit;

@@ -61,7 +61,7 @@ fn in_dominance_order(source: &Source) -> Vec<usize> {
 impl<'m> Draft<'_, 'm> {
     fn entry(&mut self) {
         let function = self.source.function;
-        let start = Anchor::Before(self.start());
+        let start = Anchor::Before(self.source.flow.start());
         self.add(Action::Enter, vec![], start, [Word::Frame, Word::NONE]);
         let by_value = function.parameters().enumerate().filter_map(|(place, parameter)| {
             Some((parameter, function.value().passed_by_value(place)?))
@@ -71,11 +71,6 @@ impl<'m> Draft<'_, 'm> {
             self.add(Action::Receive { index }, vec![], start, [Word::Of(parameter), bytes]);
             self.name_last(self.source.object(parameter).text.as_str());
         }
-    }
-
-    /// The first instruction after the locals of fixed size.
-    fn start(&self) -> Value<'m> {
-        self.source.flow.start()
     }
 
     fn instruction(&mut self, instruction: Value<'m>) {
@@ -137,7 +132,7 @@ impl<'m> Draft<'_, 'm> {
         }
         let variable = self.source.variable(local);
         self.location = variable.and_then(|variable| variable.location()).or(self.location);
-        let (start, order) = (self.start(), |each| self.source.flow.order(each));
+        let (start, order) = (self.source.flow.start(), |each| self.source.flow.order(each));
         let anchor =
             if order(local) < order(start) { Anchor::Before(start) } else { Anchor::After(local) };
         let bytes = Word::Of(count).times(Word::Number(self.source.module.bits_of(contents) / 8));

@@ -8,7 +8,7 @@ use culprit_format::control::{Control, Hello, MAX_ARGUMENT_BYTES, Reply, outcome
 
 use crate::control::forcing;
 use crate::os::file::File;
-use crate::os::memory::{Global, Shared, c_text, field, until_nul};
+use crate::os::memory::{Global, Shared, field, until_nul};
 use crate::os::path::Path;
 use crate::os::sys::{self, Errno, syscall};
 use crate::os::unwinder;
@@ -127,7 +127,6 @@ pub fn replace_arguments(
 impl Server {
     /// Returns as `fork` does. What can be done before it is, since the child's pages cost faults.
     fn start_child(&self) -> sys::Result<c_int> {
-        self.replace_stdin()?;
         // Each page that the server writes is copied again after every fork.
         let is_forced = field!(self.control, force_count).get() != 0;
         if self.was_forced.replace(is_forced) || is_forced {
@@ -141,18 +140,6 @@ impl Server {
             let child = _Fork();
             if child < 0 { Err(Errno(errno.replace(earlier))) } else { Ok(child) }
         }
-    }
-
-    fn replace_stdin(&self) -> sys::Result<()> {
-        let path = field!(self.control, job.stdin).pointer();
-        // SAFETY: the runner ends the path with a NUL, and does not write while it awaits a reply.
-        let path = unsafe { c_text(path.cast()) };
-        if path.is_empty() {
-            return Ok(());
-        }
-        let input = File::open(&Path::new(path), libc::O_RDONLY)?;
-        // SAFETY: the call takes no memory.
-        unsafe { syscall!(SYS_dup3, input.0, libc::STDIN_FILENO) }.map(drop)
     }
 
     fn await_child(&self, child: c_int) -> sys::Result<Reply> {

@@ -14,7 +14,7 @@ use crate::os::real::{
 use crate::os::real::{__real_pthread_sigmask, __real_sigprocmask};
 use crate::os::real::{__real_sigaction, __real_signal, Routine};
 use crate::os::{mask, signal};
-use crate::record::trace;
+use crate::record::{measure, trace};
 
 symbols::sections! {
     link: owner::LINK,
@@ -24,11 +24,11 @@ symbols::sections! {
     last_destructor: owner::destruct,
 }
 
-// The hooks must displace the sanitizers' weak ones. The rest are weak, so that the program's own
+// The hooks must displace the sanitizers' weak ones. The API and the wrappers are weak, so that the program's own
 // function of the same name, such as a test's mock, takes their place.
 symbols::export! {
     globl "__culprit_trace" = trace::append;
-    globl "__culprit_trace_measure" = trace::measure;
+    globl "__culprit_trace_measure" = measure::measure;
     globl "__culprit_notice" = notice;
     globl "__culprit_gate" = gates::gate;
     globl "__culprit_gate_group" = gates::gate_group;

@@ -4,7 +4,9 @@ use core::sync::atomic::Ordering::{Relaxed, SeqCst};
 use core::sync::atomic::{AtomicU64, fence};
 
 use culprit_format::counters::{Cell, ONGOING, Range, Window};
-use culprit_format::full::{TIME_ALL, TIMED_ALONE, TIMED_UNDER_RUNNER, TIMED_VARIABLE};
+use culprit_format::full::{
+    TIME_ALL, TIME_CONDITIONS, TIMED_ALONE, TIMED_UNDER_RUNNER, TIMED_VARIABLE,
+};
 use culprit_format::{limit, names};
 
 use crate::arch::symbols::local_address;
@@ -12,24 +14,28 @@ use crate::os::memory::{Shared, field};
 use crate::os::sys::{self, is_single_threaded};
 use crate::record::{explanation, module};
 
-/// The time after which counters may become [`ONGOING`].
+/// The times after which counters may become [`ONGOING`]: most, and those of conditions.
 #[inline(always)]
-fn timed() -> &'static AtomicU64 {
-    let word = local_address!("__culprit_timed");
-    // SAFETY: the symbol is an aligned word of this module.
-    unsafe { AtomicU64::from_ptr(word as *mut u64) }
+fn timed() -> &'static [AtomicU64; 2] {
+    let words = local_address!("__culprit_timed");
+    // SAFETY: the symbol is two aligned words of this module.
+    unsafe { &*(words as *const [AtomicU64; 2]) }
 }
 
 pub fn choose_timed() {
     let under_runner = sys::variable(names::CONTROL_VARIABLE).map(|_| TIMED_UNDER_RUNNER);
     let asked = sys::variable(TIMED_VARIABLE).and_then(|text| {
+        if text == TIME_CONDITIONS.as_bytes() {
+            return Some([TIMED_UNDER_RUNNER, u64::MAX]);
+        }
         let count = if text == TIME_ALL.as_bytes() { Some(u64::MAX) } else { limit::parse(text) };
         if count.is_none() {
             explanation::say([b"ignoring CULPRIT_TIMED=", text, b", which is no number", b""]);
         }
-        count
+        count.map(|count| [count; 2])
     });
-    timed().store(asked.or(under_runner).unwrap_or(TIMED_ALONE), Relaxed);
+    let ends = asked.unwrap_or([under_runner.unwrap_or(TIMED_ALONE); 2]);
+    timed().iter().zip(ends).for_each(|(word, end)| word.store(end, Relaxed));
 }
 
 #[inline(always)]
@@ -93,9 +99,9 @@ fn stamp(cell: Shared<Cell>, now: u64) {
     if first.load(Relaxed) == 0 {
         first.store(now, Relaxed);
     }
-    // What happens only once more keeps its exact time.
+    // What happens only once more keeps its exact time. A probe that is still timed does not come here.
     let last = field!(cell, last).atomic();
-    let recurs = last.load(Relaxed) > timed().load(Relaxed);
+    let recurs = last.load(Relaxed) > timed()[0].load(Relaxed);
     last.store(if recurs { ONGOING } else { now }, Relaxed);
 }
 

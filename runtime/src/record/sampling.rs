@@ -8,25 +8,26 @@ use core::slice;
 
 use culprit_format::dump::PAGE;
 use culprit_format::light;
+use culprit_format::names::SAMPLE_VARIABLE;
 
 use crate::arch::instructions;
 use crate::os::loader;
 use crate::os::sys::{self, syscall};
 use crate::record::explanation;
 use crate::record::module::{self, Layout};
+use crate::record::random;
 
-const VARIABLE: &str = "CULPRIT_SAMPLE";
 /// Rates are counted in parts of this.
 const WHOLE: u64 = culprit_format::dump::SAMPLING_PARTS as u64;
 
 /// Whether runs must not share a process's draw, as the children of a fork server would.
 pub fn is_requested() -> bool {
-    sys::variable(VARIABLE).and_then(parse_rate).is_some_and(|rate| rate < WHOLE)
+    sys::variable(SAMPLE_VARIABLE).and_then(parse_rate).is_some_and(|rate| rate < WHOLE)
 }
 
 /// Erases the probes of the functions that this process leaves out.
 pub fn thin(layout: &Layout) {
-    let Some(setting) = sys::variable(VARIABLE) else { return };
+    let Some(setting) = sys::variable(SAMPLE_VARIABLE) else { return };
     let Some(rate) = parse_rate(setting) else {
         return explanation::say([
             b"recording everything: CULPRIT_SAMPLE=",
@@ -86,12 +87,9 @@ fn erase(code: Range<usize>, is_left_out: impl Fn(u16) -> bool) -> sys::Result<(
     protect(0).map(drop)
 }
 
-/// A number below [`WHOLE`], by SplitMix64's mixing, which makes groups independent of each other.
+/// A number below [`WHOLE`], which is independent from one group to the next.
 fn draw(seed: u64, group: u16) -> u64 {
-    let mut state = seed.wrapping_add(u64::from(group).wrapping_mul(0x9e37_79b9_7f4a_7c15));
-    state = (state ^ (state >> 30)).wrapping_mul(0xbf58_476d_1ce4_e5b9);
-    state = (state ^ (state >> 27)).wrapping_mul(0x94d0_49bb_1331_11eb);
-    (state ^ (state >> 31)) % WHOLE
+    random::nth(seed, group.into()) % WHOLE
 }
 
 /// `1`, `0.01` or `.5`. Rust's own parser of floats would take a third of the runtime's size.

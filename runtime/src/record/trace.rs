@@ -3,8 +3,8 @@
 //! Each module's copy of the runtime maps the log for itself. Appending takes no lock, so a twin may
 //! run in a signal handler.
 
-use core::ffi::{c_long, c_void};
-use core::mem::{ManuallyDrop, offset_of};
+use core::ffi::c_void;
+use core::mem::offset_of;
 use core::ptr::null_mut;
 use core::sync::atomic::Ordering::Relaxed;
 use core::sync::atomic::{AtomicPtr, AtomicU8, AtomicU64};
@@ -12,7 +12,7 @@ use core::sync::atomic::{AtomicPtr, AtomicU8, AtomicU64};
 use culprit_format::trace::log::{
     FAILURE_POINT, Header, LANE_SHIFT, Lane, MAGIC, Module, RECORDS_OFFSET, Record,
 };
-use culprit_format::trace::{FINGERPRINT_BYTES, LOG_VARIABLE, Measure, VERSION, fingerprint};
+use culprit_format::trace::{LOG_VARIABLE, VERSION};
 
 use crate::arch::instructions::thread_pointer;
 use crate::arch::symbols::{local_address, weak_address};
@@ -21,11 +21,6 @@ use crate::os::memory::{Shared, field};
 use crate::os::path::Path;
 use crate::os::real::__register_atfork;
 use crate::os::sys;
-
-unsafe extern "C" {
-    /// `ftell`, by a name that the program cannot have taken.
-    fn _IO_ftell(stream: *mut c_void) -> c_long;
-}
 
 static LOG: AtomicPtr<Header> = AtomicPtr::new(null_mut());
 /// The ring's size less one. The log's own copy is within reach of a wild write.
@@ -150,60 +145,4 @@ extern "C" fn in_child() {
     let parent = lane() >> LANE_SHIFT;
     LANES.iter().for_each(|cached| cached.store(0, Relaxed));
     find_lane(thread_pointer() as u64, parent);
-}
-
-/// See [`Measure`].
-///
-/// # Safety
-/// A library function must just have used the operands in the way that `measure` says.
-pub unsafe extern "C" fn measure(measure: Measure, a: usize, b: usize, limit: usize) -> usize {
-    /// Where glibc's `FILE` keeps its descriptor. `fileno` could set `errno`.
-    const FILENO_OFFSET: usize = 112;
-    if a == 0 && measure != Measure::Fingerprint {
-        return if measure == Measure::Descriptor { usize::MAX } else { 0 };
-    }
-    // SAFETY: the caller's promise. Volatile reads stay a loop, which no sanitizer intercepts.
-    unsafe {
-        let byte = |address: usize| (address as *const u8).read_volatile();
-        let up_to = |is_last: &dyn Fn(usize) -> bool| {
-            (0..limit).find(|index| is_last(*index)).map_or(limit, |last| last + 1)
-        };
-        match measure {
-            Measure::String => up_to(&|at| byte(a + at) == 0),
-            Measure::StringComparison => {
-                up_to(&|at| byte(a + at) == 0 || byte(a + at) != byte(b + at))
-            }
-            Measure::MemoryComparison => up_to(&|at| byte(a + at) != byte(b + at)),
-            Measure::Descriptor => ((a + FILENO_OFFSET) as *const i32).read() as usize,
-            Measure::Fingerprint => fingerprint_of(&ManuallyDrop::new(File(a as i32))) as usize,
-            Measure::StreamPosition => {
-                let errno = libc::__errno_location().read();
-                let position = _IO_ftell(a as *mut c_void);
-                libc::__errno_location().write(errno);
-                position as usize
-            }
-            Measure::Pointee => (a as *const usize).read(),
-            Measure::IsAllocator => usize::from(allocator(b) == a),
-        }
-    }
-}
-
-/// In the order of [`culprit_format::trace::ALLOCATORS`]. Naming them weakly links nothing in.
-fn allocator(place: usize) -> usize {
-    match place {
-        0 => weak_address!("malloc"),
-        1 => weak_address!("calloc"),
-        2 => weak_address!("realloc"),
-        3 => weak_address!("free"),
-        _ => weak_address!("strdup"),
-    }
-}
-
-/// Only a regular file is read, since reading a device may change it.
-fn fingerprint_of(file: &File) -> u64 {
-    let is_regular = |status: &libc::stat| status.st_mode & libc::S_IFMT == libc::S_IFREG;
-    let Some(status) = file.status().ok().filter(is_regular) else { return u64::MAX };
-    let mut start = [0; FINGERPRINT_BYTES];
-    let length = file.read_start(&mut start).unwrap_or(0);
-    fingerprint(status.st_size as u64, start.get(..length).unwrap_or_default())
 }

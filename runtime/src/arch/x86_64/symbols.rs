@@ -42,7 +42,7 @@ macro_rules! sections {
             ".balign 8",
             ".globl __culprit_timed",
             ".hidden __culprit_timed",
-            "__culprit_timed: .quad {timed}",
+            "__culprit_timed: .quad {timed}, {timed}",
             ".popsection",
             ".hidden __start_culprit_trace, __stop_culprit_trace",
             ".hidden __start_culprit_sites, __stop_culprit_sites",

@@ -6,6 +6,7 @@
 use crate::os::lock::Held;
 use crate::os::memory::Global;
 use crate::os::sys;
+use crate::record::random;
 use crate::record::{runner, usage};
 
 /// So many are all kept, which covers a suite of unit tests.
@@ -24,15 +25,12 @@ struct Sampler {
 impl Sampler {
     const NEW: Self = Self { seed: [0; 2], seen: 0, block_end: 0, drawn: 0, weight: 0 };
 
-    /// SplitMix64.
     fn random(&mut self) -> u64 {
         if self.seed == [0; 2] {
             self.seed = sys::random();
         }
-        self.seed[0] = self.seed[0].wrapping_add(0x9e37_79b9_7f4a_7c15);
-        let mixed = (self.seed[0] ^ self.seed[0] >> 30).wrapping_mul(0xbf58_476d_1ce4_e5b9);
-        let mixed = (mixed ^ mixed >> 27).wrapping_mul(0x94d0_49bb_1331_11eb);
-        mixed ^ mixed >> 31
+        self.seed[0] = self.seed[0].wrapping_add(random::STEP);
+        random::nth(self.seed[0], 0)
     }
 
     fn draw(&mut self) -> Option<u32> {
