@@ -3,12 +3,13 @@
 use culprit_store::{Result, Snapshot};
 
 use crate::bugs::by_cause;
+use crate::bugs::facts::Scene;
 use crate::plan::choice::{self, Wanted};
 use crate::plan::experiment::Plan;
 use crate::plan::traces::{self, TracePlan};
 use crate::report::assemble::assemble;
 use crate::report::{Findings, Report};
-use crate::runs::counted::{Cohort, CountedRuns};
+use crate::runs::counted::CountedRuns;
 use crate::runs::experiments::StoredExperiments;
 use crate::score::options::{Options, Request};
 use crate::score::ranked_bug::rank_bugs;
@@ -19,19 +20,21 @@ pub struct Study<'a> {
     snapshot: &'a Snapshot,
     request: &'a Request,
     counted: CountedRuns<'a>,
-    cohorts: Vec<Cohort>,
+    scenes: Vec<Scene>,
 }
 
 impl<'a> Study<'a> {
     pub fn new(snapshot: &'a Snapshot, request: &'a Request) -> Result<Self> {
         let counted = CountedRuns::of(snapshot)?;
-        Ok(Self { snapshot, request, cohorts: by_cause::split(&counted), counted })
+        let scene = |cohort| Scene::new(&counted, cohort, request.options.falloff);
+        let scenes = by_cause::split(&counted).into_iter().map(scene).collect();
+        Ok(Self { snapshot, request, counted, scenes })
     }
 
     /// Says what to trace of each bug that the user's cases show, the commonest first.
     pub fn plan_traces(&self) -> impl Iterator<Item = Result<TracePlan>> {
-        let reported = self.cohorts.iter().filter(|cohort| !self.counted.is_incidental(cohort));
-        reported.map(|cohort| traces::plan(self.snapshot, &self.counted, cohort))
+        let reported = self.scenes.iter().filter(|scene| !scene.is_incidental);
+        reported.map(|scene| traces::plan(self.snapshot, &self.counted, &scene.cohort))
     }
 
     /// Says, for each bug, how to force predicates and on which failures.
@@ -39,7 +42,7 @@ impl<'a> Study<'a> {
         let (traces, _) = self.snapshot.store().traces()?;
         // Earlier verdicts play no part, so that the same predicates are tried each time.
         let none = StoredExperiments::new(&[]);
-        let ranked = rank_bugs(&self.counted, self.cohorts.clone(), &none, &traces, self.request);
+        let ranked = rank_bugs(&self.counted, &self.scenes, &none, &traces, self.request);
         Ok(choice::plans(&ranked, wanted))
     }
 
@@ -48,7 +51,7 @@ impl<'a> Study<'a> {
         let store = self.snapshot.store();
         let (verdicts, (traces, warnings)) = (store.signed_verdicts()?, store.traces()?);
         let tried = StoredExperiments::new(&verdicts);
-        let ranked = rank_bugs(&self.counted, self.cohorts.clone(), &tried, &traces, self.request);
+        let ranked = rank_bugs(&self.counted, &self.scenes, &tried, &traces, self.request);
         let mut findings = assemble(self.snapshot, &self.counted, &ranked, self.request)?;
         findings.report.warnings.extend(warnings);
         Ok(findings)

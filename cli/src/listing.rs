@@ -39,6 +39,14 @@ impl FormatOption {
     }
 }
 
+/// Prints a result. A reader that has left does not change the exit status.
+pub fn print(text: &str) -> io::Result<()> {
+    match io::stdout().write_all(text.as_bytes()) {
+        Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
+        result => result,
+    }
+}
+
 pub fn warn(warnings: &[String]) {
     for warning in warnings {
         _ = writeln!(io::stderr(), "warning: {}", printable(warning));

@@ -4,6 +4,7 @@
 
 mod commands;
 mod factors;
+mod interrupt;
 mod listing;
 mod options;
 mod output;
@@ -27,7 +28,7 @@ Examples:
   culprit diagnose --inputs crash.bin -- ./prog @@      from one failing input
   culprit run --inputs tests/ -- ./prog @@ && culprit rank      from a suite
 
-Exit status: 0 done, 1 could not do it, 2 wrong usage, 3 verify found failures.";
+Exit status: 0 done, 1 could not do it, 2 wrong usage, 3 verify or --exit-code found failures.";
 
 #[derive(Parser)]
 #[command(name = "culprit", version = VERSION, about, after_help = HELP, max_term_width = 100)]

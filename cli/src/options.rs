@@ -1,6 +1,7 @@
 //! The options that several commands share.
 
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use culprit_format::names::{DEFAULT_STORE, STORE_VARIABLE};
 use culprit_store::{FailureRule, Selection, Snapshot, Store};
@@ -117,4 +118,15 @@ impl StoredRuns {
     pub fn snapshot(&self) -> anyhow::Result<Snapshot> {
         Ok(self.store()?.snapshot(&self.selection())?)
     }
+}
+
+/// A time above zero. A bare number is seconds.
+pub fn duration(text: &str) -> Result<Duration, String> {
+    const LONGEST: Duration = Duration::from_secs(365 * 24 * 3600);
+    let time = match text.parse() {
+        Ok(seconds) => Duration::try_from_secs_f64(seconds).ok(),
+        Err(_) => humantime::parse_duration(text).ok(),
+    };
+    time.filter(|time| !time.is_zero() && *time <= LONGEST)
+        .ok_or_else(|| "write a time above 0 and up to a year, such as 500ms, 10s or 2m".into())
 }

@@ -1,7 +1,7 @@
 //! How a report, or an answer from a trace, is printed.
 
 use std::fs::File;
-use std::io::{self, ErrorKind, Write};
+use std::io;
 use std::os::fd::AsFd;
 use std::os::unix::fs::MetadataExt;
 use std::path::PathBuf;
@@ -10,7 +10,9 @@ use std::process::ExitCode;
 use anstream::{AutoStream, ColorChoice};
 use anyhow::Context as _;
 use culprit_analyzer::report::{Findings, SourceVersion};
-use culprit_report::{Context, Length, Remap, Sources, printable};
+use culprit_report::{Context, Length, Remap, Sources};
+
+use crate::listing::{print, warn};
 
 const RUNS_FAIL: u8 = 3;
 
@@ -87,14 +89,9 @@ impl Output {
 /// Text holds the warnings, and once in one place is enough.
 pub fn deliver(rendered: &str, warnings: &[String], is_text: bool) -> anyhow::Result<()> {
     if !is_text || identity(io::stdout()) != identity(io::stderr()) {
-        for warning in warnings {
-            let _ = writeln!(io::stderr(), "warning: {}", printable(warning));
-        }
+        warn(warnings);
     }
-    match io::stdout().write_all(rendered.as_bytes()) {
-        Err(error) if error.kind() == ErrorKind::BrokenPipe => Ok(()),
-        result => result.context("cannot write the report"),
-    }
+    print(rendered).context("cannot write the report")
 }
 
 impl Presentation {

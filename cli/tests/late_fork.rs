@@ -206,11 +206,14 @@ const HARNESS: &str = r#"static unsigned long long started;
         return 0;
     }"#;
 
+/// libFuzzer repeats an input at random while it looks for leaks, as its own thread allocates.
+const ONCE: &[&str] = &["./main", "-detect_leaks=0", "@@"];
+
 #[test]
 fn a_harness_is_forked_where_libfuzzer_opens_each_input() {
     let project = build("-fsanitize=fuzzer,address", HARNESS);
     for scratch in [false, true] {
-        assert!(compare(&project, FILE, scratch) <= FEW, "{scratch}");
+        assert!(compare(&project, ONCE, scratch) <= FEW, "{scratch}");
     }
 }
 
@@ -221,6 +224,20 @@ fn libfuzzer_still_reports_a_hang_among_runs_that_were_forked_late() {
     let executions = run(&project, &["./main", "-timeout=1", "@@"], false, true);
     assert!(start_ups(&executions[..INPUTS.len()]) <= FEW);
     assert_eq!(executions[INPUTS.len()].record.run.crash.as_ref().unwrap().kind, "timeout");
+}
+
+#[test]
+fn a_slow_case_of_a_harness_is_not_repeated_over_its_own_files() {
+    let leaves = r#"if (*data == '~' && (open("left", O_CREAT | O_EXCL, 0600) < 0 || usleep(1200000)))
+        abort();
+        return 0;
+    }"#;
+    let source = HARNESS.strip_suffix("return 0;\n    }").unwrap().to_owned() + leaves;
+    let project = build("-fsanitize=fuzzer,address", &source);
+    project.write("inputs/last", "~");
+    let executions = run(&project, ONCE, true, true);
+    assert!(start_ups(&executions[..INPUTS.len()]) <= FEW);
+    assert_eq!(executions[INPUTS.len()].record.run.ending, Ending::Exit(0));
 }
 
 /// Each input is on standard input, which a repeated run would find used up.

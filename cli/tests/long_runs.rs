@@ -114,3 +114,23 @@ fn each_marked_run_is_recorded_afresh() {
         assert_eq!(facts(&seen[run].units[0]), facts(&exact[run].units[0]), "run {run}");
     }
 }
+
+#[test]
+fn in_an_experiment_the_clock_measures_work_past_the_timed_part() {
+    for level in ["-O0", "-O2"] {
+        let project = Project::new();
+        project.write(
+            "main.c",
+            "#include <stdlib.h>
+             int main(int count, char **words) {
+                 volatile long sum = 0;
+                 for (long i = 0, turns = atol(words[1]); i < turns; i++) sum = i % 7;
+                 abort();
+             }",
+        );
+        project.run(&format!("cc {level} main.c -o prog"));
+        let clock = |turns| end(&records(&project, turns, "conditions")[0].units[0]);
+        // Each turn tests one condition, and assigns two values that are no longer timed.
+        assert_eq!(clock("30000000") - clock("20000000"), 10_000_000, "{level}");
+    }
+}

@@ -313,3 +313,27 @@ fn another_sanitizer_is_no_fix_even_behind_a_wrapper() {
     program(&project, "-fsanitize=address", "return n < 0;");
     assert_eq!(names(&verified(&project, "--store wrapped", 0)["fixed"]).len(), 1);
 }
+
+#[test]
+fn a_report_does_not_reproduce_with_an_input_that_was_edited_to_the_same_length() {
+    let project = diagnosed();
+    let names_own = || {
+        project.json("rank")["bugs"][0]["reproduce"].as_str().unwrap().ends_with("inputs/big.num")
+    };
+    assert!(names_own(), "{}", project.json("rank"));
+    project.write("inputs/big.num", "007");
+    assert!(!names_own());
+}
+
+#[test]
+fn a_status_that_fails_a_run_with_the_right_output_is_not_called_wrong_output() {
+    let project = Project::new();
+    program(&project, "", r#"puts("right"); return getchar() == 'b' ? 4 : 0;"#);
+    for name in ["a", "b"] {
+        project.write(format!("inputs/{name}"), name);
+        project.write(format!("expected/{name}"), "right\n");
+    }
+    project.run("run --inputs inputs --expect expected --fail-on exit -- ./p");
+    let report = project.run("rank");
+    assert!(report.contains("exit status 4") && !report.contains("wrong output"), "{report}");
+}

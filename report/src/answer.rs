@@ -17,10 +17,6 @@ pub struct Answer<'a> {
     pub account: &'a Account,
 }
 
-pub fn is_same_line(a: &Location, b: &Location) -> bool {
-    (a.line, &a.file) == (b.line, &b.file)
-}
-
 pub fn is_test(step: &Step) -> bool {
     matches!(step.value.as_deref(), Some("true" | "false"))
 }
@@ -97,11 +93,11 @@ impl<'a> Answer<'a> {
     /// The best of the bug's leading conditions on a line.
     pub fn condition_at(&self, location: &Location) -> Option<&'a RankedPredicate> {
         let mut leading = self.bug.predicates.iter().filter_map(|id| story::find(self.report, *id));
-        leading.find(|predicate| is_same_line(&predicate.location, location))
+        leading.find(|predicate| predicate.location.is_same_line(location))
     }
 
     pub fn step_at(&self, location: &Location) -> Option<&'a Step> {
-        self.account.steps.iter().find(|step| is_same_line(&step.location, location))
+        self.account.steps.iter().find(|step| step.location.is_same_line(location))
     }
 
     /// The headline's step, unless that tests another part of the line than its condition does.
@@ -125,7 +121,7 @@ impl<'a> Answer<'a> {
         let (location, extent) = [tried, tested, traced]
             .into_iter()
             .flatten()
-            .find(|(location, _)| is_same_line(location, line))
+            .find(|(location, _)| location.is_same_line(line))
             .unwrap_or((line, Extent::Expression));
         Some(Mark { location, extent, part: Part::Condition, label: String::new() })
     }
@@ -169,7 +165,6 @@ fn remedy(help: &Help) -> &'static str {
         Help::GoodBuild => "name a build that behaves right with `--good`",
         Help::Exploring => "let `culprit explore` make similar inputs",
         Help::Experiments => "let `culprit confirm` trace it and try changes",
-        Help::Budget => "raise `--budget`",
         Help::PassingInputs => "add passing inputs or tests of your own",
     }
 }

@@ -12,15 +12,6 @@ use crate::sources::SourceText;
 use crate::span::{self, Extent};
 use crate::tokens::{self, Token, find_outermost, partner};
 
-const RELATIONS: [Relation; 6] = [
-    Relation::Less,
-    Relation::LessOrEqual,
-    Relation::Equal,
-    Relation::NotEqual,
-    Relation::GreaterOrEqual,
-    Relation::Greater,
-];
-
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Breakpoint {
     /// `break FILE:LINE if CONDITION`.
@@ -247,7 +238,8 @@ fn for_gdb(predicate: &str) -> Option<String> {
 
 /// The relation that an expression states. `x` states `x != 0`, and `!x` states `x == 0`.
 fn relation(expression: &[Token]) -> Relation {
-    let named = |token: &Token| RELATIONS.into_iter().find(|relation| token.is(relation.symbol()));
+    let named =
+        |token: &Token| Relation::ALL.into_iter().find(|relation| token.is(relation.symbol()));
     let stated = find_outermost(expression, |token| named(token).is_some());
     let is_negated = expression.first().is_some_and(|token| token.is("!"));
     let implicit = if is_negated { Relation::Equal } else { Relation::NotEqual };

@@ -69,11 +69,10 @@ pub fn at(location: &Location, mut fields: Value) -> Value {
 }
 
 fn predicate(predicate: &RankedPredicate) -> Value {
-    let (trial, untested) = match &predicate.verdict {
-        Verdict::Cause(trial) | Verdict::Gate(trial) | Verdict::Bystander(trial) => {
-            (Some(trial), None)
-        }
-        Verdict::Untested(reason) => (None, reason.as_ref()),
+    let trial = predicate.verdict.trial();
+    let untested = match &predicate.verdict {
+        Verdict::Untested(reason) => reason.as_ref(),
+        _ => None,
     };
     let fields = json!({
         "id": id(&predicate.id),
@@ -83,7 +82,7 @@ fn predicate(predicate: &RankedPredicate) -> Value {
         "score": finite(predicate.score),
         "verdict": predicate.verdict.name(),
         "untested_because": untested,
-        "forcing": trial.map(forcing),
+        "forcing": trial.as_ref().map(forcing),
         "importance": predicate.importance,
         "increase": predicate.increase,
         "increase_interval": predicate.increase_interval,
@@ -184,7 +183,6 @@ fn help(help: &Help) -> Value {
         Help::GoodBuild => "good_build",
         Help::Exploring => "explore",
         Help::Experiments => "confirm",
-        Help::Budget => "budget",
         Help::PassingInputs => "passing_inputs",
     })
 }
@@ -194,7 +192,6 @@ fn other_inputs(others: &OtherCases) -> Value {
         "passing": others.passing,
         "passing_count": others.passing_count,
         "excluded": list(&others.excluded, |(name, reason)| json!({"name": name, "reason": reason})),
-        "not_run": others.not_run,
         "unassigned": others.unassigned,
     })
 }

@@ -2,7 +2,7 @@
 
 use culprit_analyzer::trace::{Step, Via};
 
-use crate::answer::{Answer, is_same_line};
+use crate::answer::Answer;
 
 /// The indices of at most `most` steps, in the order in which they happened.
 ///
@@ -15,7 +15,7 @@ pub fn outline(answer: &Answer, most: usize) -> Vec<usize> {
     }
     let step_of = |rank: usize| {
         let line = &answer.account.lines.get(rank)?.location;
-        steps.iter().position(|step| is_same_line(&step.location, line))
+        steps.iter().position(|step| step.location.is_same_line(line))
     };
     let headline = step_of(0).unwrap_or(0);
     let way = way_to_failure(steps, headline);

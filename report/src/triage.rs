@@ -43,7 +43,6 @@ pub fn lists(findings: &Findings) -> Vec<List> {
             ..List::new("did not fail", passing)
         },
         List::new("no verdict", excluded.collect()),
-        List::new("did not run", others.not_run.clone()),
         List::new("unclear which bug", others.unassigned.clone()),
     ];
     lists.into_iter().filter(|list| !list.known.is_empty()).collect()

@@ -6,12 +6,12 @@ use std::ffi::OsString;
 use std::path::{self, Path, PathBuf};
 use std::sync::OnceLock;
 
-use culprit_store::{Case, Input, Invocation, InvocationId, Notes, Origin, Replay, Run, Snapshot};
+use culprit_store::{Case, Invocation, InvocationId, Notes, Origin, Replay, Run, Snapshot};
 
 use crate::ctest::Selection;
 use crate::execute::{INPUT_MARK, names_input};
 use crate::program::{Program, is_path};
-use crate::user_file::read_file;
+use crate::sanitizers::is_harness;
 use crate::{Error, NamedCase, Result};
 
 /// They choose the code to be tried, so a value that is set now is meant.
@@ -88,7 +88,7 @@ impl<'a> Replayer<'a> {
         }
         if names_input(&stored.command)
             && !names_input(&command)
-            && Program::find("the command", &command[0], &stored.directory)?.is_libfuzzer()
+            && is_harness(&Program::find("the command", &command[0], &stored.directory)?)
         {
             command.push(INPUT_MARK.into());
         }
@@ -101,9 +101,7 @@ impl<'a> Replayer<'a> {
         let case = self.case_as_judged(run)?;
         let mut named = NamedCase { name: run.name.clone(), case, ..NamedCase::default() };
         let Some(input) = &mut named.case.input else { return Ok(named) };
-        let current = input.path.as_deref().filter(|path| path.is_file());
-        let current = current.and_then(|path| read_file(path).ok());
-        let unchanged = current.filter(|bytes| Input::new(None, bytes).digest == input.digest);
+        let unchanged = input.read_if_intact();
         named.on_disk = unchanged.is_some();
         named.input = Some(unchanged.map_or_else(|| self.snapshot.input(input), Ok)?);
         if input.path.is_none() && run.origin == Origin::Explored {

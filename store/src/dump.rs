@@ -14,7 +14,7 @@ use crate::wire::{Reader, unpadded};
 use crate::{Crash, Ending, Frame, Modules, Origin, Record, Result, Run, RunId, signal_name};
 
 /// A fault below this address is a field or element of a null pointer.
-const NULL_PAGE_BYTES: u64 = 1 << 16;
+pub const NULL_PAGE_BYTES: u64 = 1 << 16;
 
 impl Modules {
     /// Reads a dump, with times. Site tables that are not yet known come from `modules_folder`.

@@ -59,6 +59,7 @@ mod writer;
 
 pub use batch::{Batch, OutcomeColumn, UnitColumns, ValueColumn};
 pub use bits::{Bits, members};
+pub use dump::NULL_PAGE_BYTES;
 pub use error::{Error, Result};
 pub use ids::{InvocationId, ModuleId, RunId, UnitId};
 pub use launch::Launch;

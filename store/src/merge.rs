@@ -85,7 +85,11 @@ impl Store {
     /// Takes the other's rule if this store has none, and warns if the two differ.
     fn adopt_rule(&self, other: &Self, skipped: &mut Skipped) -> Result<Option<String>> {
         match (self.read_rule(skipped)?, other.read_rule(skipped)?) {
-            (None, Some(theirs)) => self.set_rule(theirs).map(|()| None),
+            (None, Some(theirs)) => {
+                let chosen = other.chosen_rule()?;
+                chosen.into_iter().try_for_each(|rule| self.set_rule(rule))?;
+                self.set_guessed_rule((chosen != Some(theirs)).then_some(theirs)).map(|()| None)
+            }
             (Some(ours), Some(theirs)) if ours != theirs => Ok(Some(format!(
                 "{} fails runs on {theirs}, but this store keeps its own rule, {ours}. Pass \
                  --fail-on to change it.",

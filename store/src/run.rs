@@ -141,12 +141,25 @@ impl Crash {
     }
 }
 
+impl Location {
+    pub fn is_same_line(&self, other: &Self) -> bool {
+        (self.line, &self.file) == (other.line, &other.file)
+    }
+}
+
 impl Input {
     /// The store keeps only the path of a longer input.
     pub const MAX_STORED_BYTES: u64 = 16 << 20;
 
     pub fn new(path: Option<PathBuf>, contents: &[u8]) -> Self {
         Self { path, length: contents.len() as u64, digest: xxh3_128(contents) }
+    }
+
+    /// The contents of its file, if that is still there and unchanged.
+    pub fn read_if_intact(&self) -> Option<Vec<u8>> {
+        let path = self.path.as_ref()?;
+        path.metadata().ok().filter(|file| file.is_file() && file.len() == self.length)?;
+        std::fs::read(path).ok().filter(|contents| xxh3_128(contents) == self.digest)
     }
 }
 

@@ -5,8 +5,9 @@ use std::path::{Path, PathBuf};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
+use crate::pack::section;
 use crate::skipped::Skipped;
-use crate::wire::Magic;
+use crate::wire::{Magic, Reader, put_value};
 use crate::{Result, files};
 
 pub struct Shelf {
@@ -48,6 +49,26 @@ impl Shelf {
         for path in files::list(&store.join(self.folder), &[self.extension])? {
             let value = skipped.tolerate(files::read_sealed(&path, self.magic))?;
             found.extend(value.map(|value| (path, value)));
+        }
+        Ok(found)
+    }
+
+    /// As [`Self::add`], compressed.
+    pub fn add_packed(&self, store: &Path, value: &impl Serialize) -> Result<()> {
+        let mut bytes = Vec::new();
+        put_value(&mut bytes, value);
+        self.add(store, &section::compress(&bytes))
+    }
+
+    pub fn read_packed<T: DeserializeOwned>(
+        &self,
+        store: &Path,
+        skipped: &mut Skipped,
+    ) -> Result<Vec<T>> {
+        let mut found = Vec::new();
+        for (path, packed) in self.read::<Vec<u8>>(store, skipped)? {
+            let value = section::decompress(&packed).and_then(|bytes| Reader(&bytes).value::<T>());
+            found.extend(skipped.tolerate(value.map_err(|flaw| flaw.at(&path)))?);
         }
         Ok(found)
     }

@@ -15,16 +15,11 @@ pub struct Signs {
     pub kept: f32,
     /// The same, of all the failure's outcomes that are rare among passing runs.
     pub kept_rare: f32,
-    /// How long the cured run went on after the change, as a share of how long the failure did.
-    pub kept_effort: f32,
-    /// The share of the failure's outcomes that had happened before the first changed evaluation.
-    pub lateness: f32,
-    /// The share that had happened before the first one that the cured run lacks.
-    pub parting: f32,
+    /// Stored files have room for more, here and below.
+    spare: [f32; 3],
     /// How like the nearest passing run the cured run is, in what is unusual about either.
     pub likeness: f32,
-    /// Of the stored passing runs that reach the site, the share that the change would alter.
-    pub touched_share: f32,
+    also_spare: f32,
     /// How many passing runs reach the site, made-up ones included.
     pub reaching: u32,
     /// Of the witnesses, those that were made up for the trial.

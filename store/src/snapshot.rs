@@ -13,12 +13,10 @@ use crate::inventory::{Inventory, Reach};
 use crate::module::binary_path;
 use crate::pack::StoredBatch;
 use crate::part::Sources;
-use crate::signs::Question;
 use crate::spelling::Spellings;
 use crate::{
     Crash, Error, FailureRule, Input, Invocation, InvocationId, ModuleId, Modules, Notes, Part,
-    Result, Run, RunId, Signs, Store, StoredVerdict, TestRules, UnitId, files, habit, macros,
-    versions,
+    Result, Run, RunId, Store, StoredVerdict, TestRules, UnitId, habit, macros, versions,
 };
 
 /// Which runs to take. By default, all that agree with the newest version of each source file.
@@ -43,7 +41,6 @@ pub struct Snapshot {
     test_rules: TestRules,
     warnings: Vec<String>,
     verdicts: Vec<StoredVerdict>,
-    signs: HashMap<Question, Signs>,
     invocations: HashMap<InvocationId, Invocation>,
     units: BTreeMap<UnitId, Arc<Unit>>,
     parts: Vec<Part>,
@@ -64,7 +61,8 @@ impl Store {
             Inventory::take(self, &modules, Reach::Everything)?;
         let rule = selection.rule.or(self.read_rule(&mut skipped)?).unwrap_or_default();
         let verdicts = self.read_verdicts(&mut skipped)?;
-        let signs = self.read_signs(&mut skipped)?;
+        // For the warning, if one of their files is damaged.
+        self.read_signs(&mut skipped)?;
         let test_rules = self.read_test_rules(&mut skipped)?;
         let invocations = self.read_invocations(&mut skipped)?;
         let mut catalogue = Catalogue::default();
@@ -97,7 +95,6 @@ impl Store {
             test_rules,
             warnings,
             verdicts,
-            signs,
             invocations,
             units,
             parts: parts.collect(),
@@ -182,11 +179,6 @@ impl Snapshot {
         &self.verdicts
     }
 
-    /// What was measured of a verdict's cure. `None` if it cured nothing, or is older than signs.
-    pub fn signs_of(&self, verdict: &StoredVerdict) -> Option<Signs> {
-        self.signs.get(&Question::of(verdict)).copied()
-    }
-
     /// The units of its runs. Here and in crashes, a file has one name and a name has one file.
     pub fn units(&self) -> &BTreeMap<UnitId, Arc<Unit>> {
         &self.units
@@ -230,11 +222,7 @@ impl Snapshot {
                 self.inputs.get_or_init(|| index)
             }
         };
-        let original = || {
-            let contents = files::read(input.path.as_ref()?).ok()?;
-            (Input::new(None, &contents).digest == input.digest).then_some(contents)
-        };
-        inputs.get(input.digest)?.or_else(original).ok_or_else(|| {
+        inputs.get(input.digest)?.or_else(|| input.read_if_intact()).ok_or_else(|| {
             let name = input.path.as_ref().map(|path| path.display().to_string());
             Error::MissingInput(name.unwrap_or_else(|| format!("{:032x}", input.digest)))
         })

@@ -5,15 +5,15 @@ use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
 use culprit_format::names::{DUMPS_FOLDER, MODULES_FOLDER};
+use serde::de::DeserializeOwned;
 use xxhash_rust::xxh3::xxh3_64;
 
 use crate::launch::Launch;
 use crate::notes::Period;
-use crate::pack::section;
 use crate::shelf::{CONDITIONS, INVOCATIONS, LAUNCHES, NOTES, SIGNS, TRACES, VERDICTS};
 use crate::signs::Question;
 use crate::skipped::Skipped;
-use crate::wire::{Magic, Reader, put_value};
+use crate::wire::Magic;
 use crate::{
     Conditions, Error, FailureRule, Invocation, InvocationId, Note, Notes, Result, RunId, Signs,
     StoredSigns, StoredVerdict, files, verdict,
@@ -118,24 +118,17 @@ impl Store {
         let periods = CONDITIONS.read::<Period>(&self.path, &mut skipped)?;
         let mut periods: Vec<_> = periods.into_iter().map(|(_, period)| period).collect();
         periods.sort_by_key(|period| period.since);
-        let mut notes = HashMap::new();
-        for (path, packed) in NOTES.read::<Vec<u8>>(&self.path, &mut skipped)? {
-            let read = section::decompress(&packed)
-                .and_then(|bytes| Reader(&bytes).value::<Vec<(RunId, Note)>>());
-            notes
-                .extend(skipped.tolerate(read.map_err(|flaw| flaw.at(&path)))?.unwrap_or_default());
-        }
+        let notes = NOTES.read_packed::<Vec<(RunId, Note)>>(&self.path, &mut skipped)?;
+        let notes = notes.into_iter().flatten().collect();
         Ok(Notes { notes, periods, warnings: skipped.into_warnings() })
     }
 
     /// Each replaces any earlier one on the same run.
-    pub fn add_notes(&self, notes: &[(RunId, Note)]) -> Result<()> {
+    pub(crate) fn add_notes(&self, notes: &[(RunId, Note)]) -> Result<()> {
         if notes.is_empty() {
             return Ok(());
         }
-        let mut bytes = Vec::new();
-        put_value(&mut bytes, &notes);
-        NOTES.add(&self.path, &section::compress(&bytes))
+        NOTES.add_packed(&self.path, &notes)
     }
 
     /// Oldest first. One that cannot be read is left out, since only a debugger's command needs it.
@@ -180,9 +173,18 @@ impl Store {
     }
 
     fn read_rule_in(&self, file: &str, skipped: &mut Skipped) -> Result<Option<FailureRule>> {
-        match files::read_sealed(&self.path.join(file), RULE_MAGIC) {
+        self.read_optional(file, RULE_MAGIC, skipped)
+    }
+
+    pub(crate) fn read_optional<T: DeserializeOwned>(
+        &self,
+        file: &str,
+        magic: Magic,
+        skipped: &mut Skipped,
+    ) -> Result<Option<T>> {
+        match files::read_sealed(&self.path.join(file), magic) {
             Err(error) if error.is_not_found() => Ok(None),
-            rule => skipped.tolerate(rule),
+            value => skipped.tolerate(value),
         }
     }
 

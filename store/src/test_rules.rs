@@ -51,10 +51,7 @@ impl Store {
     }
 
     pub(crate) fn read_test_rules(&self, skipped: &mut Skipped) -> Result<TestRules> {
-        match files::read_sealed(&self.path().join(TEST_RULES_FILE), MAGIC) {
-            Err(error) if error.is_not_found() => Ok(TestRules::default()),
-            rules => Ok(skipped.tolerate(rules)?.unwrap_or_default()),
-        }
+        Ok(self.read_optional(TEST_RULES_FILE, MAGIC, skipped)?.unwrap_or_default())
     }
 
     /// Takes the other's if this store has none.

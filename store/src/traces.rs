@@ -4,10 +4,8 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
-use crate::pack::section;
 use crate::shelf::TRACES;
 use crate::skipped::Skipped;
-use crate::wire::{Reader, put_value};
 use crate::{Location, Result, RunId, Store};
 
 /// What the trace of one failing run said of each line, and the chain behind its failure.
@@ -57,20 +55,15 @@ impl Store {
     /// The latest of each run that has one, and warnings about those that cannot be read.
     pub fn traces(&self) -> Result<(Vec<StoredTrace>, Vec<String>)> {
         let (mut traces, mut skipped) = (Vec::new(), Skipped::default());
-        for (path, packed) in TRACES.read::<Vec<u8>>(self.path(), &mut skipped)? {
-            let read = section::decompress(&packed).and_then(|bytes| Reader(&bytes).value());
-            if let Some(trace) = skipped.tolerate::<StoredTrace>(read.map_err(|it| it.at(&path)))? {
-                traces.retain(|earlier: &StoredTrace| earlier.run != trace.run);
-                traces.push(trace);
-            }
+        for trace in TRACES.read_packed::<StoredTrace>(self.path(), &mut skipped)? {
+            traces.retain(|earlier: &StoredTrace| earlier.run != trace.run);
+            traces.push(trace);
         }
         Ok((traces, skipped.into_warnings()))
     }
 
     /// Replaces any earlier one of the same run.
     pub fn add_trace(&self, trace: &StoredTrace) -> Result<()> {
-        let mut bytes = Vec::new();
-        put_value(&mut bytes, trace);
-        TRACES.add(self.path(), &section::compress(&bytes))
+        TRACES.add_packed(self.path(), trace)
     }
 }

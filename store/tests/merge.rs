@@ -141,3 +141,13 @@ fn a_store_keeps_its_own_rule_and_says_so() {
     assert!(warnings[0].contains("keeps its own rule, crash,exit"), "{warnings:?}");
     assert!(ours.store.rule().unwrap().exit);
 }
+
+#[test]
+fn a_guessed_rule_stays_a_guess_when_it_is_merged() {
+    let maker = Maker::new(1);
+    let [ours, theirs] = [(); 2].map(|()| Scratch::with(&maker, &[]));
+    theirs.store.set_guessed_rule(Some("exit".parse().unwrap())).unwrap();
+    ours.store.merge(from_ref(&theirs.store)).unwrap();
+    assert!(ours.store.rule().unwrap().exit);
+    assert_eq!(ours.store.chosen_rule().unwrap(), None);
+}

@@ -13,18 +13,26 @@ use crate::runs::experiments::StoredExperiments;
 use crate::runs::repair::Repair;
 use crate::runs::verdict::Verdict;
 
+/// What the runs alone say of a bug. It is costly, and no trace or experiment changes it.
+pub struct Scene {
+    pub cohort: Cohort,
+    /// Only made-up inputs fail this way, while the user's fail in another.
+    pub is_incidental: bool,
+    stacks: CrashStacks,
+    feeds_crash: Dependence,
+}
+
 pub struct BugFacts<'a> {
     pub counted: &'a CountedRuns<'a>,
-    pub cohort: Cohort,
-    pub stacks: CrashStacks,
+    pub cohort: &'a Cohort,
+    pub stacks: &'a CrashStacks,
+    pub feeds_crash: &'a Dependence,
     /// By predicate: what forcing showed on this bug's failures.
     pub verdicts: FxHashMap<u32, Verdict>,
     pub repairs: Vec<Repair>,
-    pub feeds_crash: Dependence,
 }
 
 /// How directly something depends on each step, from 0 to 1.
-#[derive(Default)]
 pub struct Dependence(FxHashMap<StepIndex, f64>);
 
 impl Dependence {
@@ -33,36 +41,27 @@ impl Dependence {
     }
 }
 
-impl<'a> BugFacts<'a> {
-    pub fn new(
-        counted: &'a CountedRuns<'a>,
-        cohort: Cohort,
-        verdicts: &StoredExperiments,
-        falloff: Falloff,
-    ) -> Self {
+impl Scene {
+    pub fn new(counted: &CountedRuns, cohort: Cohort, falloff: Falloff) -> Self {
+        let is_incidental = counted.is_incidental(&cohort);
         let stacks = CrashStacks::new(counted, &cohort, falloff);
-        let (verdicts, repairs) = verdicts.on(counted, &cohort);
-        let mut facts =
-            Self { counted, cohort, stacks, verdicts, repairs, feeds_crash: Dependence::default() };
-        facts.feeds_crash = facts.slice_back(|nth| facts.stacks.seeds(counted, &facts.cohort, nth));
-        facts
-    }
-
-    /// Traces back from the seeds of each timed failure, and takes the mean.
-    pub fn slice_back(&self, seeds: impl Fn(usize) -> Vec<Lead> + Sync) -> Dependence {
-        let slices: Vec<_> = (self.cohort.timed.par_iter().enumerate())
-            .map(|(nth, &failure)| self.slicer(failure).spread(seeds(nth)))
+        let sliced = if is_incidental { &[][..] } else { &cohort.timed };
+        let slices: Vec<_> = (sliced.par_iter().enumerate())
+            .map(|(nth, &it)| Slicer::of(counted, it).spread(stacks.seeds(counted, &cohort, nth)))
             .collect();
         let mut mean = FxHashMap::default();
         for (&step, weight) in slices.iter().flatten() {
             *mean.entry(step).or_default() += weight / slices.len() as f64;
         }
-        Dependence(mean)
+        Self { cohort, is_incidental, stacks, feeds_crash: Dependence(mean) }
     }
+}
 
-    pub fn slicer(&self, failure: usize) -> Slicer<'a> {
-        let CountedRuns { catalog, graph, .. } = self.counted;
-        Slicer { catalog, graph, timeline: self.counted.timeline(failure) }
+impl<'a> BugFacts<'a> {
+    pub fn new(counted: &'a CountedRuns<'a>, scene: &'a Scene, tried: &StoredExperiments) -> Self {
+        let Scene { cohort, stacks, feeds_crash, .. } = scene;
+        let (verdicts, repairs) = tried.on(counted, cohort);
+        Self { counted, cohort, stacks, feeds_crash, verdicts, repairs }
     }
 
     pub fn step_of(&self, condition: Condition) -> Option<StepIndex> {
@@ -70,17 +69,12 @@ impl<'a> BugFacts<'a> {
         self.counted.graph.step_of(catalog.site_of(condition.predicate), catalog)
     }
 
-    /// Where a trace back from a condition starts in a failure: where it first held.
-    pub fn lead(&self, condition: Condition, failure: usize, weight: f64) -> Option<Lead> {
-        let time = self.counted.times(condition, failure)?.first;
-        Some(Lead { step: self.step_of(condition)?, time, weight })
-    }
-
-    /// The first timed failure in which a condition held, and the lead from it there.
+    /// The first timed failure in which a condition held, and where it first did.
     pub fn first_lead(&self, condition: Condition) -> Option<(usize, Lead)> {
-        self.cohort
-            .timed
-            .iter()
-            .find_map(|&failure| Some((failure, self.lead(condition, failure, 1.0)?)))
+        let step = self.step_of(condition)?;
+        self.cohort.timed.iter().find_map(|&failure| {
+            let time = self.counted.times(condition, failure)?.first;
+            Some((failure, Lead { step, time, weight: 1.0 }))
+        })
     }
 }

@@ -11,6 +11,7 @@ use rustc_hash::FxHashMap;
 
 use crate::program::catalog::Catalog;
 use crate::program::graph::{Graph, Step, StepIndex};
+use crate::runs::counted::CountedRuns;
 use crate::runs::timeline::Timeline;
 
 /// What is left of suspicion after following a value to the line that made it.
@@ -35,12 +36,18 @@ pub struct Lead {
 }
 
 pub struct Slicer<'a> {
-    pub catalog: &'a Catalog<'a>,
-    pub graph: &'a Graph<'a>,
+    catalog: &'a Catalog<'a>,
+    graph: &'a Graph<'a>,
     pub timeline: &'a Timeline,
 }
 
-impl Slicer<'_> {
+impl<'a> Slicer<'a> {
+    /// For one of the studied failures.
+    pub fn of(counted: &'a CountedRuns<'a>, failure: usize) -> Self {
+        let CountedRuns { catalog, graph, .. } = counted;
+        Self { catalog, graph, timeline: counted.timeline(failure) }
+    }
+
     /// The weight with which each step is reached from the seeds, by its best path.
     pub fn spread(&self, seeds: Vec<Lead>) -> FxHashMap<StepIndex, f64> {
         let faintest = seeds.iter().map(|seed| seed.weight).fold(0.0, f64::max) * FAINTEST;

@@ -64,8 +64,8 @@ pub fn plan(ranked: &RankedBug, conditions: impl Iterator<Item = Condition>, lin
 
     let verdicts = conditions.enumerate().map(|(turn, condition)| (turn, condition, None));
     let repairs =
-        repairs::candidates(ranked, lines).into_iter().map(|(rank, predicate, change)| {
-            (HEAD_START + rank, Condition { predicate, threshold: None }, Some(change))
+        repairs::candidates(ranked, lines).into_iter().map(|(turn, predicate, change)| {
+            (HEAD_START + turn, Condition { predicate, threshold: None }, Some(change))
         });
     let mut turns: Vec<_> = verdicts.chain(repairs).collect();
     turns.sort_by_key(|&(turn, ..)| turn);

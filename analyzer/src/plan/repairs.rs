@@ -10,8 +10,10 @@ const OF_VALUES: [Change; 4] =
     [Change::Increment, Change::Decrement, Change::Double, Change::Halve];
 /// A macro can put hundreds of sites on one line. Those with the best predicates are tried.
 const MOST_PER_LINE: usize = 32;
+/// So many of a line's repairs make a turn. Each further turn waits as long again as its first did.
+const AT_ONCE: usize = 8;
 
-/// The repairs of so many leading lines, each as the line's rank, a predicate and its change.
+/// The repairs of so many leading lines, each as its turn, a predicate and its change.
 pub fn candidates(ranked: &RankedBug, lines: usize) -> Vec<(usize, u32, Change)> {
     let catalog = &ranked.counted().catalog;
     let ranks: FxHashMap<_, _> =
@@ -28,7 +30,11 @@ pub fn candidates(ranked: &RankedBug, lines: usize) -> Vec<(usize, u32, Change)>
             (Shape::Test(_) | Shape::Comparison { .. }, true) => &[Change::Falsify, Change::Invert],
             _ => &[Change::Falsify],
         };
-        by_rank[rank].extend(changes.iter().map(|&change| (rank, predicate, change)));
+        by_rank[rank].extend(changes.iter().map(|&change| (predicate, change)));
     }
-    by_rank.into_iter().flat_map(|line| line.into_iter().take(MOST_PER_LINE)).collect()
+    let in_turns = |(rank, line): (usize, Vec<_>)| {
+        let turns = (0..MOST_PER_LINE).map(move |nth| (rank + 1) * (nth / AT_ONCE + 1) - 1);
+        turns.zip(line).map(|(turn, (predicate, change))| (turn, predicate, change))
+    };
+    by_rank.into_iter().enumerate().flat_map(in_turns).collect()
 }

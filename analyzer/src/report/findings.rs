@@ -87,8 +87,6 @@ pub struct OtherCases {
     pub excluded: Vec<(String, String)>,
     /// They fail where several bugs do, and nothing tells which they show.
     pub unassigned: Vec<String>,
-    /// The budget ended before their turn.
-    pub not_run: Vec<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -128,7 +126,6 @@ pub enum Help {
     GoodBuild,
     Exploring,
     Experiments,
-    Budget,
     PassingInputs,
 }
 
@@ -148,16 +145,6 @@ impl OtherCases {
 impl TriedChange {
     pub fn new(location: Location, role: Role, change: String, trial: Trial) -> Self {
         Self { location, role, change, edit: None, trial, doubts: Vec::new() }
-    }
-}
-
-impl Findings {
-    /// Notes that the search stopped for lack of time.
-    pub fn ran_out_of_budget(&mut self) {
-        for account in &mut self.accounts {
-            account.helps.retain(|help| ![Help::Budget, Help::Experiments].contains(help));
-            account.helps.push(Help::Budget);
-        }
     }
 }
 

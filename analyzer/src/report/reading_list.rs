@@ -3,7 +3,7 @@
 use rustc_hash::FxHashSet;
 
 use crate::report::predicate_table::Row;
-use crate::report::story;
+use crate::report::reasons::reason;
 use crate::report::value::Suspect;
 use crate::runs::counted::CountedRuns;
 use crate::runs::split::ratio;
@@ -38,9 +38,9 @@ fn suspect(ranked: &RankedBug, bug: usize, line: &ScoredLine) -> Suspect {
     let column = site.map_or(0, |site| site.table.position.column);
     Suspect {
         location: catalog.location(line.line, column, line.function),
-        suspicion: (line.log_score - ranked.lines[0].log_score).exp(),
+        suspicion: line.chance / ranked.lines[0].chance,
         bug,
-        reason: story::reason(ranked, line),
+        reason: reason(ranked, line),
     }
 }
 

@@ -25,7 +25,7 @@ pub fn reproduction(run: &Run, snapshot: &Snapshot) -> Option<Reproduction> {
         Some(input) => Some(file_with(input, snapshot)?),
         None => None,
     };
-    let mut command: Vec<_> = invocation.command.iter().chain(&replay.case.args).cloned().collect();
+    let mut command = invocation.command.clone();
     let mut stdin = input.clone();
     for word in &mut command {
         if let Some((text, path)) =
@@ -36,15 +36,15 @@ pub fn reproduction(run: &Run, snapshot: &Snapshot) -> Option<Reproduction> {
             stdin = None;
         }
     }
+    command.extend(replay.case.args.iter().cloned());
     Some(Reproduction { directory, env, command, stdin })
 }
 
-/// The user's own file if it is still there, or else a copy made from the store.
+/// The user's own file if it is unchanged, or else a copy made from the store.
 pub fn file_with(input: &Input, snapshot: &Snapshot) -> Option<PathBuf> {
-    let is_intact = |path: &&PathBuf| path.metadata().is_ok_and(|file| file.len() == input.length);
     let copy = || {
         let name = input.path.as_deref().unwrap_or("input".as_ref()).to_string_lossy();
         snapshot.store().save_input(&name, &snapshot.input(input).ok()?).ok()
     };
-    input.path.as_ref().filter(is_intact).cloned().or_else(copy)
+    input.read_if_intact().and(input.path.clone()).or_else(copy)
 }

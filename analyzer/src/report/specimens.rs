@@ -1,7 +1,5 @@
 //! The cases that a report shows, with their contents.
 
-use std::fs;
-
 use culprit_store::{Input, Launch, Origin, Outcome, Record, Result, Run, Snapshot};
 use rustc_hash::FxHashMap;
 
@@ -124,12 +122,7 @@ impl<'a> Collector<'a> {
         if input.length > Specimen::MOST_BYTES {
             return None;
         }
-        let path = input.path.as_ref().filter(|path| {
-            path.metadata().is_ok_and(|file| file.is_file() && file.len() == input.length)
-        });
-        let original = path.and_then(|path| fs::read(path).ok());
-        let original = original.filter(|bytes| Input::new(None, bytes).digest == input.digest);
-        original.or_else(|| self.snapshot.input(input).ok())
+        input.read_if_intact().or_else(|| self.snapshot.input(input).ok())
     }
 }
 

@@ -5,7 +5,7 @@ use culprit_store::{Change, Location, Trial};
 
 use crate::report::findings::{Edit, TriedChange};
 use crate::report::phrases::describe_repair;
-use crate::report::story::limited_reach;
+use crate::report::reasons::limited_reach;
 use crate::report::value::Suspect;
 use crate::runs::counted::{Condition, CountedRuns};
 use crate::runs::repair::Repair;
@@ -13,14 +13,6 @@ use crate::runs::verdict::Verdict;
 use crate::score::ranked_bug::RankedBug;
 
 const LEADING_LINES: usize = 3;
-const RELATIONS: [Relation; 6] = [
-    Relation::Less,
-    Relation::LessOrEqual,
-    Relation::Equal,
-    Relation::NotEqual,
-    Relation::GreaterOrEqual,
-    Relation::Greater,
-];
 
 /// The first line's. Or else the next lines', where one with witnesses goes before one without.
 pub fn best(ranked: &RankedBug, lines: &[Suspect]) -> Option<TriedChange> {
@@ -134,7 +126,8 @@ fn edit(counted: &CountedRuns, predicate: u32, change: Change) -> Option<Edit> {
             "1".into()
         }
         (Shape::Comparison { left, right, written: Some(_) }, _) => {
-            let relation = RELATIONS.into_iter().find(|relation| relation.outcomes() == holds)?;
+            let relation =
+                Relation::ALL.into_iter().find(|relation| relation.outcomes() == holds)?;
             format!("{left} {} {right}", relation.symbol())
         }
         (Shape::Test(Test::Relation { left, relation, right }), _) => {

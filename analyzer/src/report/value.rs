@@ -108,7 +108,7 @@ pub struct Bug {
     pub dismissed: Vec<PredicateId>,
 }
 
-/// The failing run with the smallest input.
+/// A failing run of the commonest crash: one that has a file, and of those the smallest.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Example {
     pub run: RunId,
@@ -150,6 +150,6 @@ pub struct Suspect {
     pub suspicion: f64,
     /// An index into [`Report::bugs`].
     pub bug: usize,
-    /// Why it is listed, as a clause: "`i == n` holds here", "sets `len`", "the crash".
+    /// Why it is listed, as a clause: "`i == n` holds here", "`len` is assigned", "the crash".
     pub reason: String,
 }

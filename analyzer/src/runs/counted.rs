@@ -136,7 +136,7 @@ impl<'a> CountedRuns<'a> {
     pub fn reported_failures(&self) -> Cohort {
         let Endings { failures, reported, .. } = &self.endings;
         let is_reported =
-            |index: usize| reported.is_empty() || reported.contains(&failures[index].signature);
+            |index: usize| reported.is_empty() || reported.contains_key(&failures[index].signature);
         self.cohort(Bits::from_fn(failures.len(), is_reported))
     }
 

@@ -18,7 +18,7 @@ use crate::runs::histogram::Histogram;
 /// The greatest value's histogram, then the least's, for each value site that a failure reached.
 pub type Histograms = FxHashMap<Atom, [Histogram; 2]>;
 
-/// So many events are counted by one thread at a time.
+/// So many events are counted by one thread at a time, if there are few parts to share.
 const EVENTS_AT_ONCE: usize = 2048;
 
 /// Returns a count for each of the catalog's events, and the runs that are `wanted` of each part.
@@ -27,14 +27,17 @@ pub fn count_events(
     catalog: &Catalog,
     wanted: &[Bits],
 ) -> Result<(Vec<Count>, Vec<Record>)> {
+    // A thread that waits for its part's events may start another part, and so hold many at once.
+    let has_few_parts = wanted.len() < 2 * rayon::current_num_threads();
+    let at_once = if has_few_parts { EVENTS_AT_ONCE } else { catalog.events.len().max(1) };
     let nothing = || (vec![Count::default(); catalog.events.len()], Vec::new());
     let add = |(mut counts, mut records): (Vec<Count>, Vec<Record>), (part, wanted): (&Part, _)| {
         let (sheet, more) = part.sheet(wanted)?;
         records.extend(more);
         let (scales, columns) =
             (Scales::new(&sheet, snapshot.rule()), Columns::new(&sheet, catalog));
-        let events = catalog.events.par_chunks(EVENTS_AT_ONCE);
-        counts.par_chunks_mut(EVENTS_AT_ONCE).zip(events).for_each(|(counts, events)| {
+        let events = catalog.events.par_chunks(at_once);
+        counts.par_chunks_mut(at_once).zip(events).for_each(|(counts, events)| {
             // The first x86-64 processors, which we are compiled for, cannot count bits.
             dispatch!(Level::new(), _ => columns.count_each(events, &scales, counts));
         });

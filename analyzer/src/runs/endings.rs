@@ -1,6 +1,6 @@
 //! A first look at the runs: how many fail, in what ways, and which failures to study closely.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::hash::BuildHasher;
 
 use culprit_store::{
@@ -8,7 +8,7 @@ use culprit_store::{
     Snapshot,
 };
 use rayon::prelude::*;
-use rustc_hash::FxBuildHasher;
+use rustc_hash::{FxBuildHasher, FxHashSet};
 
 use crate::runs::signature::Signature;
 use crate::runs::upscaling::Rates;
@@ -27,8 +27,8 @@ pub struct Endings {
     left_out: [f64; 2],
     /// Runs that pass only because the rule ignores their non-zero status.
     pub nonzero_exits: u64,
-    /// How the runs that exploration did not make up have failed.
-    pub reported: BTreeSet<Signature>,
+    /// How the runs that exploration did not make up have failed, each way with its cases' [`lot`]s.
+    pub reported: BTreeMap<Signature, FxHashSet<u64>>,
     /// Where runs crashed; `None` gathers those with no line.
     pub crashes: BTreeMap<Option<Location>, u64>,
     /// By signature, then smallest input first.
@@ -126,7 +126,9 @@ impl Endings {
         self.counts.excluded += other.counts.excluded;
         self.stored_passing += other.stored_passing;
         self.nonzero_exits += other.nonzero_exits;
-        self.reported.extend(other.reported);
+        for (signature, cases) in other.reported {
+            self.reported.entry(signature).or_default().extend(cases);
+        }
         for (location, count) in other.crashes {
             *self.crashes.entry(location).or_default() += count;
         }
@@ -160,7 +162,7 @@ fn summarise(part: usize, runs: &[(Run, SamplingRate)], rule: FailureRule) -> Pa
                 let entry = Entry { part, index, weight: run.weight, input_length, lot };
                 let signature = Signature::of(run);
                 if run.origin != Origin::Explored {
-                    endings.reported.insert(signature.clone());
+                    endings.reported.entry(signature.clone()).or_default().insert(lot);
                 }
                 summary.failures.entry(signature).or_default().push(entry);
             }

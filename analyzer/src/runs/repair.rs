@@ -39,9 +39,19 @@ impl Repair {
         self.on_failing(cured) * ((unchanged + 1.0) / (f64::from(passing_tried) + 2.0)).powi(2)
     }
 
-    /// As [`Self::cures_harmlessly`], but less for each rare thing that the cured runs no longer do.
+    /// The share of what was rare in the failure that the cured runs still do. 0 for a dodge.
+    pub fn keeps(&self) -> f64 {
+        let cures = self.trial.cured > 0 || self.cures_once() > 0.0;
+        if cures && !self.is_dodge() {
+            self.signs.map_or(1.0, |it| it.kept_rare.into())
+        } else {
+            0.0
+        }
+    }
+
+    /// How surely it cures them as a fix would: harmlessly, and keeping what they did.
     pub fn cures_faithfully(&self) -> f64 {
-        self.cures_harmlessly() * self.signs.map_or(1.0, |signs| signs.kept_rare.into())
+        self.cures_harmlessly() * self.keeps()
     }
 
     /// As [`Self::cures`], for a change to one evaluation where changing all cured nothing.
@@ -81,5 +91,26 @@ impl Repair {
         self.trial.cured == self.trial.failing_tried
             && self.trial.passing_changed == 0
             && !self.is_dodge()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn repair(cured: u32, kept_rare: f32) -> Repair {
+        let mut signs = Signs::default();
+        (signs.kept_rare, signs.likeness, signs.reaching) = (kept_rare, 1.0, 10);
+        let trial = Trial { failing_tried: 4, cured, passing_tried: 4, ..Trial::default() };
+        Repair { predicate: 0, trial, change: Change::Falsify, signs: Some(signs) }
+    }
+
+    #[test]
+    fn only_a_cure_that_leaves_the_run_itself_keeps_anything() {
+        assert_eq!(repair(4, 0.75).keeps(), 0.75);
+        assert_eq!(repair(0, 0.75).keeps(), 0.0);
+        let dodge = repair(4, 0.25);
+        assert!(dodge.is_dodge() && dodge.cures_harmlessly() > 0.0);
+        assert_eq!(dodge.cures_faithfully(), 0.0);
     }
 }

@@ -1,6 +1,6 @@
 //! What makes failures look like the same one.
 
-use culprit_store::{Ending, Run};
+use culprit_store::{Ending, Judgement, Run};
 
 /// What failures have in common when they look like the same one.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -37,7 +37,9 @@ pub fn describe_failure(run: &Run) -> String {
         (_, Ending::Sanitizer) => "a sanitizer report".into(),
         (_, Ending::Timeout) => "a timeout".into(),
         (_, Ending::Marked { .. }) => "a failed check".into(),
-        (_, Ending::Exit(status)) if run.judgement.is_none() => format!("exit status {status}"),
+        (_, Ending::Exit(status)) if run.judgement != Some(Judgement::Rejected) => {
+            format!("exit status {status}")
+        }
         _ if run.is_test() => "a failed test".into(),
         _ => "wrong output".into(),
     }

@@ -29,7 +29,7 @@ pub fn confidence(
     let separators = predicates.iter().map(|scored| scored.measure);
     let best =
         separators.max_by(|a, b| a.information.total_cmp(&b.information)).unwrap_or(first.measure);
-    let chance = (facts.counted.log_chance(best.holds, &facts.cohort) + log_choices).exp();
+    let chance = (facts.counted.log_chance(best.holds, facts.cohort) + log_choices).exp();
     let confirmed =
         matches!(facts.verdicts.get(&first.condition().predicate), Some(Verdict::Cause(_)));
     let convincing = confirmed || first.separation >= STRONG_SEPARATION;

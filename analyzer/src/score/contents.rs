@@ -2,10 +2,13 @@
 
 use std::collections::BTreeMap;
 
+use culprit_format::sites::Role;
+
 use crate::bugs::facts::BugFacts;
 use crate::program::catalog::{Event, Line};
 use crate::runs::counted::{Cohort, Condition, CountedRuns};
 use crate::runs::repair::Repair;
+use crate::runs::verdict::Verdict;
 use crate::score::predicates::ScoredPredicate;
 
 #[derive(Default)]
@@ -15,7 +18,10 @@ pub struct Contents {
     pub ran: Vec<Event>,
     /// Its best predicate, and that one's score beside the best of all.
     pub predicate: Option<(Condition, f64)>,
-    /// Whether forcing confirmed an off-by-one on it.
+    /// The most that a written condition on it tells of failure, in nats.
+    pub tested: f64,
+    /// Whether forcing confirmed a cause on it, and an off-by-one.
+    pub has_cause: bool,
     pub is_off_by_one: bool,
     pub repairs: Vec<Repair>,
 }
@@ -31,7 +37,7 @@ impl Contents {
         self.predicate.map_or(0.0, |(_, score)| score)
     }
 
-    pub fn best_repair(&self, merit: fn(&Repair) -> f64) -> f64 {
+    pub fn best_repair(&self, merit: impl Fn(&Repair) -> f64) -> f64 {
         self.repairs.iter().map(merit).fold(0.0, f64::max)
     }
 }
@@ -41,7 +47,7 @@ pub fn gather(facts: &BugFacts, predicates: &[ScoredPredicate]) -> Vec<(Line, Co
     let counted = facts.counted;
     let mut lines: BTreeMap<Line, Contents> = BTreeMap::new();
     for step in &counted.graph.steps {
-        if counted.split(step.ran, &facts.cohort).failing > 0.0 {
+        if counted.split(step.ran, facts.cohort).failing > 0.0 {
             let contents = lines.entry(step.line).or_default();
             contents.function = step.function;
             contents.ran.push(step.ran);
@@ -55,6 +61,11 @@ pub fn gather(facts: &BugFacts, predicates: &[ScoredPredicate]) -> Vec<(Line, Co
         contents.ran.push(counted.catalog.predicates[condition.predicate as usize].reached);
         let score = (scored.log_score - predicates[0].log_score).exp();
         contents.predicate.get_or_insert((condition, score));
+        if site.table.role == Role::Condition {
+            contents.tested = contents.tested.max(scored.measure.information);
+        }
+        contents.has_cause |=
+            matches!(facts.verdicts.get(&condition.predicate), Some(Verdict::Cause(_)));
         contents.is_off_by_one |= scored.is_off_by_one;
     }
     for &repair in &facts.repairs {

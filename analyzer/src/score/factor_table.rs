@@ -2,6 +2,7 @@
 
 use culprit_store::{Result, Snapshot};
 
+use crate::bugs::facts::Scene;
 use crate::factors::{FactorRow, FactorTable};
 use crate::runs::counted::CountedRuns;
 use crate::runs::experiments::StoredExperiments;
@@ -14,12 +15,11 @@ pub fn explain(snapshot: &Snapshot, options: &Options) -> Result<Option<[FactorT
     let counted = CountedRuns::of(snapshot)?;
     let catalog = &counted.catalog;
     let cohorts = Some(counted.reported_failures()).filter(|cohort| !cohort.members.is_empty());
+    let scenes = Vec::from_iter(cohorts.map(|it| Scene::new(&counted, it, options.falloff)));
     let verdicts = snapshot.store().signed_verdicts()?;
     let experiments = StoredExperiments::new(&verdicts);
     let ((traces, _), request) = (snapshot.store().traces()?, options.clone().into());
-    let Some(ranked) =
-        rank_bugs(&counted, cohorts.into_iter().collect(), &experiments, &traces, &request).pop()
-    else {
+    let Some(ranked) = rank_bugs(&counted, &scenes, &experiments, &traces, &request).pop() else {
         return Ok(None);
     };
     let predicates = ranked.predicates.into_iter().map(|scored| {

@@ -52,24 +52,18 @@ factors! {
         Recall,
         /// The same over the failures of every bug, unless it has what tells this bug apart.
         SharedByAll,
-        /// How few passing runs ran it.
-        Rarity,
         /// Its place among the lines by Ochiai's measure of who ran them.
         Coverage,
-        /// How well running a line near it separates the runs.
-        NearbyCoverage,
-        /// How well entering its function does.
+        /// How well entering its function separates the runs.
         FunctionCoverage,
-        /// The score of the best predicate on it.
+        /// The score of the best predicate on it, or on the lines from which it takes its operands.
         Predicate,
+        /// How well its own condition, or what lets it run, separates the runs.
+        Guard,
         /// The best predicate in its function; or, if more, its being an origin or having a cure.
         Implicated,
-        /// The score of the best predicate on it, or on the lines from which it takes its operands.
-        Consumes,
         /// Whether it leads to the best predicate's operands.
         Origin,
-        /// Its nearness in lines and frames to the crash.
-        Nearness,
         /// The misused memory was freed here or, if it was not freed, allocated.
         Lifetime,
         /// It sizes an array on which the crash depends.
@@ -78,26 +72,34 @@ factors! {
         Notices,
         /// How early it stands in the trace's reading order, unless it is only the way out.
         Chain,
-        /// Its share of the scores that the traces alone give.
-        Traced,
         /// The share of the blame that the trace gives it, or a line near it.
         Blame,
         /// How often it ran in the failure: what runs all the time is seldom wrong.
         Repetition,
-        /// It only stores a constant, for which no predicate or value can speak.
-        Constant,
-        /// How surely a repair to it cures the failures with the work still done.
+        /// It only stores a constant or jumps, so that no predicate can speak for it.
+        Silent,
+        /// It returns, and so shows a mistake more often than it makes one.
+        Returns,
+        /// How surely a repair to it that is no dodge cures the failures, with the work still done.
         Repaired,
-        /// How surely one cures them, changes no passing run, and keeps what was rare in them.
+        /// How much of what was rare in a wrong result's run is kept by a repair that cures any.
+        Keeps,
+        /// How surely a repair cures them, changes no passing run, and keeps what was rare in them.
         Harmless,
         /// Its share of the harmless cures of all lines: one that has no rivals counts for more.
         Unrivalled,
-        /// How much surer its cures are than those of them that are no dodge.
-        Dodges,
-        /// Forcing the equal case of its ordering the other way is a cure.
+        /// Forcing showed a predicate on it to be a cause. That bears only on the probability.
+        Cause,
+        /// That predicate is the equal case of an ordering.
         OffByOne,
         /// The odds that it is the fault for having changed.
         Changed,
+        /// Its score by the failure alone, with no counts. A lone crash mixes it with the product.
+        ByFailure,
+        /// The same for every line: whether the bug is a crash that few of the user's cases show.
+        LoneCrash,
+        /// The same for every line: whether no run passes.
+        Unopposed,
     }
 }
 

@@ -1,14 +1,15 @@
 //! Scores the source lines as the place to fix one bug.
 
+use std::collections::BTreeSet;
+
 use culprit_format::sites::Action;
 use culprit_format::testing::ASSERT_FAILURE;
-use culprit_store::Origin;
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use crate::bugs::facts::BugFacts;
-use crate::bugs::slice::Lead;
-use crate::program::catalog::{Event, Line};
+use crate::bugs::slice::{Lead, Slicer};
+use crate::program::catalog::Line;
 use crate::program::graph::StepIndex;
 use crate::runs::counted::{Cohort, Condition};
 use crate::runs::repair::Repair;
@@ -28,16 +29,21 @@ const UNSEEN_RIVAL: f64 = 0.3;
 /// The numbers of lines between which a program goes from small to large.
 const SMALL: f64 = 40.0;
 const LARGE: f64 = 400.0;
-/// What a line's place among the others counts for in a small program, where every place is early.
+/// What some evidence counts for in a small program, where every line is near the failure and many
+/// a change happens to cure it.
 const LEAST_BREADTH: f64 = 0.35;
-/// How many lines away code still counts as nearby.
-const NEIGHBOURHOOD: u32 = 8;
+/// With fewer of the user's own failures, counts cannot tell what the crash needs from what one
+/// input happens to do: runs that are made up from it all take its path.
+const ENOUGH_OWN_FAILURES: usize = 5;
+/// How much less an assertion or a check counts, where the failure alone leads to it first.
+const NOTICING: f64 = 3.0;
 
 pub struct ScoredLine {
     pub line: Line,
     pub function: u32,
     pub factors: Vec<f64>,
-    pub log_score: f64,
+    /// That it is the fault.
+    pub chance: f64,
     /// Its best predicate, and that one's score beside the best of all.
     pub predicate: Option<(Condition, f64)>,
     /// The step on it that matters most to the crash.
@@ -49,7 +55,6 @@ pub struct ScoredLine {
 /// What takes other lines to work out. Each list is in the order of `lines`.
 struct Scorer<'a> {
     facts: &'a BugFacts<'a>,
-    request: &'a Request,
     traced: &'a [TracedFailure<'a>],
     lines: &'a [(Line, Contents)],
     places: Vec<f64>,
@@ -68,6 +73,7 @@ struct Scorer<'a> {
     recorded: f64,
     /// The sum over the lines of their most harmless repair's merit.
     all_harmless: f64,
+    is_lone_crash: bool,
 }
 
 /// Every line that one of the bug's failures ran, best first.
@@ -84,7 +90,7 @@ pub fn score(
     let contents = || lines.iter().map(|(_, contents)| contents);
     let ochiai = |split: Split| ratio(split.failing, split.total().sqrt());
     let coverage = |contents: &Contents| {
-        let splits = contents.ran.iter().map(|&ran| counted.split(ran, &facts.cohort));
+        let splits = contents.ran.iter().map(|&ran| counted.split(ran, facts.cohort));
         splits.map(ochiai).fold(0.0, f64::max)
     };
     let blame = |(line, _): &(Line, Contents)| {
@@ -97,7 +103,6 @@ pub fn score(
     }
     let scorer = Scorer {
         facts,
-        request,
         traced,
         lines,
         places: places(contents().map(coverage).collect()),
@@ -108,31 +113,30 @@ pub fn score(
         best_information: predicates.iter().map(|it| it.measure.information).fold(0.0, f64::max),
         origins: origins.iter().map(|it| counted.graph.step(*it).line).collect(),
         changed: Changed::among(lines.iter().map(|(line, _)| *line), &marked, traced),
-        recorded: contents().map(|it| it.recall(counted, &facts.cohort)).fold(0.0, f64::max),
+        recorded: contents().map(|it| it.recall(counted, facts.cohort)).fold(0.0, f64::max),
         every_failure: counted.reported_failures(),
-        all_harmless: contents().map(|it| it.best_repair(Repair::cures_harmlessly)).sum(),
+        all_harmless: contents().map(|it| it.best_repair(Repair::cures_faithfully)).sum(),
+        is_lone_crash: is_lone_crash(facts),
     };
     let mut scored: Vec<_> = (0..lines.len()).into_par_iter().map(|at| scorer.score(at)).collect();
-    if is_hedged(facts, traced) {
-        let scores = scored
-            .iter_mut()
-            .map(|it| (&mut it.log_score, it.factors[LineFactor::Traced as usize]));
-        request.model.hedge(scores.collect());
-    }
+    let chances = request.model.chances(&Vec::from_iter(scored.iter().map(|it| &it.factors[..])));
+    scored.iter_mut().zip(chances).for_each(|(line, chance)| line.chance = chance);
     let path = |scored: &ScoredLine| {
         (counted.catalog.files[scored.line.file as usize].path, scored.line.number)
     };
-    scored.sort_by(|a, b| b.log_score.total_cmp(&a.log_score).then_with(|| path(a).cmp(&path(b))));
+    scored.sort_by(|a, b| b.chance.total_cmp(&a.chance).then_with(|| path(a).cmp(&path(b))));
     scored
 }
 
-/// Whether the scores are mixed with the traces' own: if the runs were made up from a crashing input.
-pub fn is_hedged(facts: &BugFacts, traced: &[TracedFailure]) -> bool {
+fn is_lone_crash(facts: &BugFacts) -> bool {
     let BugFacts { counted, cohort, stacks, .. } = facts;
-    let runs = cohort.members.iter().map(|it| &counted.endings.failures[it].record.run);
+    let failures = || cohort.members.iter().map(|it| &counted.endings.failures[it]);
+    let signatures: BTreeSet<_> = failures().map(|failure| &failure.signature).collect();
+    let own_cases = signatures.into_iter().filter_map(|it| counted.endings.reported.get(it));
     // A leak's report has a stack too, but its trace starts far from the missing release.
-    let made_up = runs.filter(|run| run.origin == Origin::Explored && !run.leaked()).count();
-    !traced.is_empty() && stacks.has_crash() && made_up * 2 > cohort.members.count()
+    stacks.has_crash()
+        && !failures().any(|failure| failure.record.run.leaked())
+        && own_cases.map(|cases| cases.len()).sum::<usize>() < ENOUGH_OWN_FAILURES
 }
 
 impl Scorer<'_> {
@@ -147,108 +151,111 @@ impl Scorer<'_> {
         let place = self.origins.iter().position(|origin| *origin == line);
         let origin = place.map_or(0.0, |place| 1.0 / (1.0 + place as f64));
         let harmless = contents.best_repair(Repair::cures_faithfully);
+        let entering = counted.split(function.entered, cohort).information(cohort.all);
+        let stores = has(|it| matches!(it, Action::Assign { constant: true, .. }));
+        let jumps = has(|it| matches!(it, Action::Jump))
+            * (1.0 - has(|it| matches!(it, Action::Call { .. })));
+        let silent = stores.max(jumps) * (1.0 - has(|it| matches!(it, Action::Condition)));
+        let notices = (has(aborts) * stacks.crashes_at(line))
+            .max(contents.best_repair(|repair| repair.only_notices().into()));
+        let feeding = steps.iter().map(|&step| (step, feeds_crash.on(step)));
+        let feeder = feeding.filter(|(_, weight)| *weight > 0.0).max_by(|a, b| a.1.total_cmp(&b.1));
+        let is_unopposed = cohort.all.passing == 0.0;
         let factors = evaluate(LineFactor::ALL, |factor| match factor {
             // With nothing to tell the failures from, the predicates' order is only their nearness.
-            LineFactor::Predicate
-            | LineFactor::Implicated
-            | LineFactor::Consumes
-            | LineFactor::Origin
-                if cohort.all.passing == 0.0 =>
-            {
+            LineFactor::Predicate | LineFactor::Implicated | LineFactor::Origin if is_unopposed => {
                 0.0
             }
             LineFactor::Recall => softened(recall(cohort), 0.02),
             LineFactor::SharedByAll => {
                 softened(recall(&self.every_failure).max(contents.predicate_score()), 0.3)
             }
-            LineFactor::Rarity => {
-                let passing = contents.ran.iter().map(|&ran| counted.split(ran, cohort).passing);
-                let fewest = passing.fold(f64::INFINITY, f64::min);
-                -softened(ratio(fewest, cohort.all.passing * self.recorded).min(1.0), 0.01)
-            }
             LineFactor::Coverage => -self.places[at].ln() * self.breadth,
-            LineFactor::NearbyCoverage => softened(self.nearby_coverage(at), 0.03),
-            LineFactor::FunctionCoverage => softened(self.separation(function.entered), 0.03),
-            LineFactor::Predicate => softened(contents.predicate_score(), 0.003),
+            LineFactor::FunctionCoverage => softened(self.separation(entering), 0.03),
+            LineFactor::Predicate => {
+                // A constant or a jump has no operand but the condition that chose it.
+                let choosers = self.guards(steps).filter(|_| silent > 0.0);
+                let suspicions = choosers.chain([&self.lines[at]]).map(|it| self.suspicion(it));
+                softened(suspicions.fold(0.0, f64::max), 0.02)
+            }
+            LineFactor::Guard => {
+                let guarding = self.guards(steps).map(|(_, it)| it.tested).reduce(f64::max);
+                let information = guarding.unwrap_or(entering).max(contents.tested);
+                softened(self.separation(information), 0.05) * self.breadth
+            }
             LineFactor::Implicated => {
                 softened(self.functions[&contents.function].max(origin).max(harmless), 0.01)
             }
-            LineFactor::Consumes => {
-                softened(self.consumes(steps).max(contents.predicate_score()), 0.02)
-            }
             LineFactor::Origin => origin,
-            LineFactor::Nearness => softened(stacks.nearness(line), 1e-6),
             LineFactor::Lifetime => stacks.part_in_lifetime(line),
             LineFactor::ArraySize => {
                 let arrays =
                     steps.iter().filter(|it| matches!(action(**it), Action::Declare { .. }));
                 arrays.map(|&step| feeds_crash.on(step)).fold(0.0, f64::max)
             }
-            LineFactor::Notices => (has(aborts) * stacks.crashes_at(line))
-                .max(contents.best_repair(|repair| repair.only_notices().into())),
+            LineFactor::Notices => notices,
             LineFactor::Chain => {
                 let early = mean(self.traced.iter().map(|it| softened(it.nearness(line), 0.005)));
                 softened((early + self.ages[at]).exp(), 0.005) * self.breadth
             }
-            LineFactor::Traced => softened(mean(self.traced.iter().map(|it| it.share(line))), 1e-7),
             LineFactor::Blame => softened(self.blames[at], 1e-3),
             LineFactor::Repetition => mean(self.traced.iter().map(|it| it.repetition(line))),
-            LineFactor::Constant => {
-                has(|it| matches!(it, Action::Assign { constant: true, .. }))
-                    * (1.0 - has(|it| matches!(it, Action::Condition)))
+            LineFactor::Silent => silent,
+            LineFactor::Returns => has(|it| matches!(it, Action::Return)) * self.breadth,
+            LineFactor::Repaired => {
+                contents.best_repair(|it| if it.is_dodge() { 0.0 } else { it.cures() })
             }
-            LineFactor::Repaired => contents.best_repair(Repair::cures),
+            // Many changes make a crash go away. Few make a result right in a large program, or
+            // several results in a small one.
+            LineFactor::Keeps if stacks.has_crash() => 0.0,
+            LineFactor::Keeps => {
+                contents.best_repair(|it| it.keeps() * self.breadth.max(it.cures()))
+            }
             LineFactor::Harmless => harmless,
-            LineFactor::Unrivalled => {
-                contents.best_repair(Repair::cures_harmlessly) / (self.all_harmless + UNSEEN_RIVAL)
-            }
-            LineFactor::Dodges => {
-                contents.best_repair(Repair::cures)
-                    - contents.best_repair(|it| if it.is_dodge() { 0.0 } else { it.cures() })
-            }
+            LineFactor::Unrivalled => harmless / (self.all_harmless + UNSEEN_RIVAL),
+            LineFactor::Cause => contents.has_cause.into(),
             LineFactor::OffByOne => contents.is_off_by_one.into(),
             LineFactor::Changed => self.changed.log_odds(line),
+            LineFactor::ByFailure => {
+                self.by_failure(line, feeder.map_or(0.0, |(_, weight)| weight))
+                    + self.changed.log_odds(line)
+                    - NOTICING * notices
+            }
+            LineFactor::LoneCrash => self.is_lone_crash.into(),
+            LineFactor::Unopposed => is_unopposed.into(),
         });
-        let feeding = steps.iter().map(|&step| (step, feeds_crash.on(step)));
         let repairs = contents.repairs.iter().copied();
         ScoredLine {
             line,
             function: contents.function,
-            log_score: self.request.model.log_score(&factors),
             factors,
+            chance: 0.0,
             predicate: contents.predicate,
             repair: repairs.max_by(|a, b| a.cures_harmlessly().total_cmp(&b.cures_harmlessly())),
-            feeder: feeding.filter(|(_, weight)| *weight > 0.0).max_by(|a, b| a.1.total_cmp(&b.1)),
+            feeder,
         }
     }
 
-    /// How well an event separates the runs, beside the best predicate.
-    fn separation(&self, event: Event) -> f64 {
-        let BugFacts { counted, cohort, .. } = self.facts;
-        ratio(counted.split(event, cohort).information(cohort.all), self.best_information).min(1.0)
+    /// What so many nats tell of failure, beside the best predicate.
+    fn separation(&self, information: f64) -> f64 {
+        ratio(information, self.best_information).min(1.0)
     }
 
-    /// The best separation among the function's other lines, fading with distance. It points at the
-    /// condition that lets suspicious lines run, and at the place where one is missing.
-    fn nearby_coverage(&self, at: usize) -> f64 {
-        let (line, own) = &self.lines[at];
-        let reach = NEIGHBOURHOOD as usize;
-        let around = &self.lines[at.saturating_sub(reach)..self.lines.len().min(at + reach + 1)];
-        let cast = around.iter().flat_map(|(other, contents)| {
-            let distance = other.number.abs_diff(line.number);
-            let is_near = other.file == line.file
-                && contents.function == own.function
-                && (1..=NEIGHBOURHOOD).contains(&distance);
-            let events = contents.ran.iter().filter(move |_| is_near);
-            events.map(move |&ran| self.separation(ran) / f64::from(distance))
+    /// The lines of the conditions that directly let these steps run.
+    fn guards(&self, steps: &[StepIndex]) -> impl Iterator<Item = &(Line, Contents)> {
+        let graph = &self.facts.counted.graph;
+        let guards = steps.iter().map(|&step| graph.step(step)).flat_map(|step| {
+            step.table.guards.iter().map(|&guard| graph.step(graph.within(step.function, guard)))
         });
-        cast.fold(0.0, f64::max)
+        let known = guards.filter_map(|it| self.lines.binary_search_by_key(&it.line, |l| l.0).ok());
+        known.map(|at| &self.lines[at])
     }
 
-    /// The best predicate score among the lines from which these steps take their operands.
-    fn consumes(&self, steps: &[StepIndex]) -> f64 {
+    /// The best predicate score on a line, or on those from which it takes its operands.
+    fn suspicion(&self, (line, contents): &(Line, Contents)) -> f64 {
         let counted = self.facts.counted;
-        let slicer = self.facts.slicer(self.facts.cohort.timed[0]);
+        let steps = counted.graph.at_line(*line);
+        let slicer = Slicer::of(counted, self.facts.cohort.timed[0]);
         let leads = steps.iter().filter_map(|&step| {
             let time = slicer.timeline.of(counted.graph.step(step).ran)?.last;
             Some(Lead { step, time, weight: 1.0 })
@@ -260,7 +267,17 @@ impl Scorer<'_> {
                 let at = self.lines.binary_search_by_key(&line, |(line, _)| *line).ok()?;
                 Some(source.weight * self.lines[at].1.predicate_score())
             });
-        suspicion.fold(0.0, f64::max)
+        suspicion.fold(contents.predicate_score(), f64::max)
+    }
+
+    /// The log of a line's score by the traces. With none, the crash's stacks stand in, and how
+    /// directly the line `feeds` it.
+    fn by_failure(&self, line: Line, feeds: f64) -> f64 {
+        if self.traced.is_empty() {
+            softened(feeds, 0.03) + 2.0 * softened(self.facts.stacks.nearness(line), 1e-6)
+        } else {
+            softened(mean(self.traced.iter().map(|it| it.share(line))), 1e-7)
+        }
     }
 }
 

@@ -4,7 +4,7 @@ use culprit_format::sites::{Action, Role};
 use rustc_hash::FxHashMap;
 
 use crate::bugs::facts::BugFacts;
-use crate::bugs::slice::Lead;
+use crate::bugs::slice::{Lead, Slicer};
 use crate::program::graph::StepIndex;
 use crate::runs::counted::CountedRuns;
 use crate::score::predicates::ScoredPredicate;
@@ -22,7 +22,7 @@ pub fn of_leader(facts: &BugFacts, predicates: &[ScoredPredicate]) -> Vec<StepIn
     };
     let CountedRuns { catalog, graph, .. } = facts.counted;
     let Some((failure, start)) = facts.first_lead(condition) else { return Vec::new() };
-    let slicer = facts.slicer(failure);
+    let slicer = Slicer::of(facts.counted, failure);
     let mut separations: FxHashMap<StepIndex, f64> = FxHashMap::default();
     for scored in predicates {
         if let Some(step) = facts.step_of(scored.condition()) {

@@ -2,9 +2,9 @@
 
 use culprit_store::StoredTrace;
 
-use crate::bugs::facts::BugFacts;
+use crate::bugs::facts::{BugFacts, Scene};
 use crate::program::graph::StepIndex;
-use crate::runs::counted::{Cohort, Condition, CountedRuns};
+use crate::runs::counted::{Condition, CountedRuns};
 use crate::runs::experiments::StoredExperiments;
 use crate::runs::repair::Repair;
 use crate::runs::verdict::Verdict;
@@ -28,25 +28,25 @@ pub struct RankedBug<'a> {
     pub confidence: Confidence,
     /// That the fault is on one of the first three lines.
     pub probability: f64,
-    /// Only made-up inputs fail this way, while the user's fail in another.
+    /// As [`Scene::is_incidental`].
     pub is_incidental: bool,
 }
 
-/// Ranks the predicates and lines of each cohort. Incidental bugs go last.
+/// Ranks the predicates and lines of each bug. Incidental bugs go last.
 pub fn rank_bugs<'a>(
     counted: &'a CountedRuns,
-    cohorts: Vec<Cohort>,
+    scenes: &'a [Scene],
     verdicts: &StoredExperiments,
     traces: &'a [StoredTrace],
     request: &Request,
 ) -> Vec<RankedBug<'a>> {
     let log_choices = counted.log_choices();
-    let rank = |cohort| {
-        let traced = traced::of_cohort(counted, &cohort, traces);
-        let facts = BugFacts::new(counted, cohort, verdicts, request.options.falloff);
-        RankedBug::new(facts, traced, log_choices, request)
+    let rank = |scene: &'a Scene| {
+        let traced = traced::of_cohort(counted, &scene.cohort, traces);
+        let facts = BugFacts::new(counted, scene, verdicts);
+        RankedBug::new(facts, scene.is_incidental, traced, log_choices, request)
     };
-    let mut ranked_bugs: Vec<_> = cohorts.into_iter().map(rank).collect();
+    let mut ranked_bugs: Vec<_> = scenes.iter().map(rank).collect();
     ranked_bugs.sort_by_key(|ranked| ranked.is_incidental);
     ranked_bugs
 }
@@ -55,11 +55,11 @@ impl<'a> RankedBug<'a> {
     /// `log_choices` is [`CountedRuns::log_choices`].
     fn new(
         facts: BugFacts<'a>,
+        is_incidental: bool,
         traced: Vec<TracedFailure<'a>>,
         log_choices: f64,
         request: &Request,
     ) -> Self {
-        let is_incidental = facts.counted.is_incidental(&facts.cohort);
         let predicates = if is_incidental { Vec::new() } else { predicates::score(&facts) };
         let origins = origins::of_leader(&facts, &predicates);
         let lines = if is_incidental {
@@ -67,14 +67,10 @@ impl<'a> RankedBug<'a> {
         } else {
             lines::score(&facts, &predicates, &origins, &traced, request)
         };
-        let log_scores: Vec<_> = lines.iter().map(|line| line.log_score).collect();
+        let chances = lines.iter().map(|line| (line.chance, &line.factors[..]));
         Self {
             confidence: confidence(&facts, &predicates, log_choices),
-            probability: request.model.probability(
-                &log_scores,
-                facts.cohort.all.passing > 0.0,
-                lines::is_hedged(&facts, &traced),
-            ),
+            probability: request.model.probability(chances),
             facts,
             traced,
             predicates,

@@ -277,7 +277,7 @@ impl Chain<'_> {
                 let Some(&write) = self.slice.skipped_writes.get(&event) else { return deed };
                 let target = trace.code.point(write);
                 let name = trace.code.text(target.function, target.listed.text);
-                let (place, read) = (self.place_of(write), trace.text(child));
+                let (place, read) = (self.trace.place_of_point(write), trace.text(child));
                 match target.listed.action {
                     Action::Call { .. } => format!(
                         "{deed}, which skips `{name}(...)` at {place}, a writer of `{read}`"
@@ -323,17 +323,11 @@ impl Chain<'_> {
                 && ran(*id)
         });
         let places: Vec<_> =
-            writes.take(MAX_OTHER_WRITES).map(|(id, _)| self.place_of(id)).collect();
+            writes.take(MAX_OTHER_WRITES).map(|(id, _)| self.trace.place_of_point(id)).collect();
         if places.is_empty() {
             String::new()
         } else {
             format!(", as it does for others at {}", places.join(", "))
         }
-    }
-
-    fn place_of(&self, point: PointId) -> String {
-        let point = self.trace.code.point(point);
-        let location = self.trace.location_of(point.line, point.function);
-        format!("{}:{}", location.file, location.line)
     }
 }

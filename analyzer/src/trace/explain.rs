@@ -30,13 +30,22 @@ pub struct Examined {
     swept: Swept,
 }
 
+fn read<'a>(
+    trace: &'a Trace,
+    question: &Question,
+    contrast: Option<&'a Contrast>,
+) -> Result<(Start, Slice, Reading<'a>)> {
+    let start = trace.start(question)?;
+    let carried = Carried::to_start(trace, &start);
+    let slice = sweep(trace, &start, &carried, contrast);
+    let reading = Reading::new(trace, &start, (&slice, &carried), contrast);
+    Ok((start, slice, reading))
+}
+
 impl Swept {
     fn new(trace: &Trace, question: &Question, contrast: Option<&Contrast>) -> Result<Self> {
-        let start = trace.start(question)?;
-        let carried = Carried::to_start(trace, &start);
-        let slice = sweep(trace, &start, &carried, contrast);
-        let suspects = Reading::new(trace, &start, (&slice, &carried), contrast).suspects();
-        Ok(Self { suspects, start, slice })
+        let (start, slice, reading) = read(trace, question, contrast)?;
+        Ok(Self { suspects: reading.suspects(), start, slice })
     }
 
     fn chain<'a>(&'a self, trace: &'a Trace, contrast: Option<&'a Contrast>) -> Chain<'a> {
@@ -58,10 +67,8 @@ impl Trace {
 
     /// What orders the lines of [`Self::explain`]. A line's score is the sum of its rows'.
     pub fn factors(&self, question: &Question, passing: Option<&Contrast>) -> Result<FactorTable> {
-        let (start, contrast) = (self.start(question)?, passing.filter(|it| it.suits(self)));
-        let carried = Carried::to_start(self, &start);
-        let slice = sweep(self, &start, &carried, contrast);
-        Ok(Reading::new(self, &start, (&slice, &carried), contrast).factors())
+        let (.., reading) = read(self, question, passing.filter(|it| it.suits(self)))?;
+        Ok(reading.factors())
     }
 
     /// As [`Self::explain`], for a report that weighs other evidence too.

@@ -11,7 +11,7 @@ use super::log::Log;
 use super::replay::{self, Failure, Printing, Setting, Unreleased};
 use crate::program::test_code::TestCode;
 
-/// One run, with who made each of its values. It takes about 32 bytes an event.
+/// One run, with who made each of its values. It takes about 35 bytes an event.
 pub struct Trace {
     pub(super) code: Code,
     pub(super) events: Events,

@@ -7,7 +7,7 @@ use super::error::{Error, Result};
 use super::events::{EventId, Link, Nature};
 use super::explanation::Via;
 use super::history::Trace;
-use super::replay::{Failure, NULL_PAGE};
+use super::replay::Failure;
 pub(super) use super::start::{Focus, Start};
 use super::visits::Visit;
 use super::wording;
@@ -21,7 +21,7 @@ const REPEATS: usize = 4;
 pub enum Question {
     /// Why did it crash, or else end as it did?
     Ending { is_stack_overflow: bool },
-    /// How did a block come to be allocated that leaks? These are the lines of its allocation's
+    /// Where was a leaked block's last pointer lost? These are the lines of its allocation's
     /// stack, innermost first.
     Leak { lines: Vec<u32> },
     /// Why does it not end?
@@ -131,7 +131,9 @@ impl Trace {
             _ if matches!(self.action(event), Action::Divide) => {
                 format!("the divisor {text} is {}", self.value(event).unwrap_or_default())
             }
-            (Some(..NULL_PAGE), _) => format!("{text} {verb} through a null pointer"),
+            (Some(..culprit_store::NULL_PAGE_BYTES), _) => {
+                format!("{text} {verb} through a null pointer")
+            }
             (Some(address), _) => format!("{text} {verb} at the bad address {address:#x}"),
             _ if focus == Focus::Reaching => self.why_reached(event),
             _ => format!("it fails at {text}"),

@@ -3,10 +3,8 @@
 use culprit_format::trace::table::{Node, Style};
 use fixedbitset::FixedBitSet;
 
-use super::code::PointId;
 use super::events::EventId;
 use super::history::Trace;
-use super::wording;
 
 /// The nodes that can be reached `from` some, those included, through nodes that are `open`.
 pub fn reach(nodes: &[Node], from: &[u32], open: impl Fn(u32) -> bool) -> FixedBitSet {
@@ -34,30 +32,5 @@ impl Trace {
             }
             arms => arms,
         }
-    }
-
-    /// How a branch came out, as a clause.
-    pub(super) fn outcome(&self, branch: EventId) -> String {
-        let text = wording::quoted(&self.text(branch), "the condition");
-        self.value(branch)
-            .map_or(format!("{text} is decided"), |value| format!("{text} is {value}"))
-    }
-
-    /// As `file:line`.
-    pub(super) fn place_of_point(&self, id: PointId) -> String {
-        let point = self.code.point(id);
-        let location = self.location_of(point.line, point.function);
-        format!("{}:{}", location.file, location.line)
-    }
-
-    pub(super) fn place_of_event(&self, event: EventId) -> String {
-        let location = self.location(event);
-        format!("{}:{}", location.file, location.line)
-    }
-
-    /// The variable that a point writes or the function that it calls, as C.
-    pub(super) fn text_of_point(&self, id: PointId) -> &str {
-        let point = self.code.point(id);
-        self.code.text(point.function, point.listed.text)
     }
 }

@@ -3,8 +3,7 @@
 use culprit_format::trace::table::{Action, Style};
 use culprit_store::Location;
 
-use super::code::STRING_METHOD;
-use super::code::{FunctionId, LineId};
+use super::code::{FunctionId, LineId, PointId, STRING_METHOD};
 use super::events::{EventId, Nature};
 use super::history::Trace;
 use crate::program::source_version::SourceVersion;
@@ -23,6 +22,31 @@ pub fn signed(value: u64, bits: u32) -> i64 {
 }
 
 impl Trace {
+    /// How a branch came out, as a clause.
+    pub(super) fn outcome(&self, branch: EventId) -> String {
+        let text = quoted(&self.text(branch), "the condition");
+        self.value(branch)
+            .map_or(format!("{text} is decided"), |value| format!("{text} is {value}"))
+    }
+
+    /// As `file:line`.
+    pub(super) fn place_of_point(&self, id: PointId) -> String {
+        let point = self.code.point(id);
+        let location = self.location_of(point.line, point.function);
+        format!("{}:{}", location.file, location.line)
+    }
+
+    pub(super) fn place_of_event(&self, event: EventId) -> String {
+        let location = self.location(event);
+        format!("{}:{}", location.file, location.line)
+    }
+
+    /// The variable that a point writes or the function that it calls, as C.
+    pub(super) fn text_of_point(&self, id: PointId) -> &str {
+        let point = self.code.point(id);
+        self.code.text(point.function, point.listed.text)
+    }
+
     pub(super) fn location_of(&self, line: LineId, function: FunctionId) -> Location {
         let line = self.code.lines[line as usize];
         Location {

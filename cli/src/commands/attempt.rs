@@ -10,9 +10,9 @@ use culprit_runner::attempt::{Attempt, Effect, Tried, TriedCase};
 use serde::Serialize;
 
 use super::run::sandbox::SandboxOptions;
-use super::run::target::{duration, stop_on_interrupt};
+use crate::interrupt::stop_on_interrupt;
 use crate::listing::{FormatOption, JSON_VERSION, Listing, counted, warn};
-use crate::options::StoredRuns;
+use crate::options::{StoredRuns, duration};
 
 /// So many cases of each kind are named in the text.
 const NAMED: usize = 3;

@@ -10,8 +10,8 @@ use culprit_runner::investigation::{Impasse, Investigation};
 
 use super::rank::RankingOptions;
 use super::run::progress;
-use super::run::target::{WorkerOptions, duration};
-use crate::options::StoredRuns;
+use super::run::target::WorkerOptions;
+use crate::options::{StoredRuns, duration};
 use crate::output::Output;
 
 /// Force predicates false on failing inputs, to tell causes from bystanders

@@ -5,7 +5,6 @@ use std::process::ExitCode;
 use std::time::SystemTime;
 
 use culprit_analyzer::find;
-use culprit_analyzer::report::{Findings, Help};
 use culprit_runner::investigation::{Impasse, Investigation};
 use culprit_store::{Selection, Snapshot, Store};
 
@@ -37,7 +36,7 @@ pub fn execute(Arguments { search, ranking, output }: Arguments) -> anyhow::Resu
     settings.first_look = io::stderr().is_terminal();
     let investigation = Investigation::new(&store, settings, &observer);
     let (began, request) = (SystemTime::now(), ranking.request()?);
-    let mut findings = match investigation.diagnose(&search.target.target(), &request) {
+    let findings = match investigation.diagnose(&search.target.target(), &request) {
         Err(
             Impasse::NothingFails { .. }
             | Impasse::NothingReported { .. }
@@ -45,15 +44,7 @@ pub fn execute(Arguments { search, ranking, output }: Arguments) -> anyhow::Resu
         ) if output.exit_code => find(&runs_since(began, &store)?, &request)?,
         findings => findings?,
     };
-    drop_spent_helps(&mut findings);
     ranking.print(findings, &output, false)
-}
-
-/// Whatever could be explored or tried has been.
-pub fn drop_spent_helps(findings: &mut Findings) {
-    for account in &mut findings.accounts {
-        account.helps.retain(|help| ![Help::Exploring, Help::Experiments].contains(help));
-    }
 }
 
 /// A diagnosis is of its own runs only.

@@ -8,9 +8,10 @@ use culprit_runner::explore::{Exploration, Progress};
 use culprit_runner::investigation::{Investigation, Settings};
 use culprit_store::Store;
 
-use super::run::target::{TargetOptions, WorkerOptions, duration};
-use super::run::{print, progress, store_argument};
-use crate::options::JudgedStore;
+use super::run::target::{TargetOptions, WorkerOptions};
+use super::run::{progress, store_argument};
+use crate::listing::print;
+use crate::options::{JudgedStore, duration};
 
 /// Make and store passing and failing neighbours of the inputs
 ///

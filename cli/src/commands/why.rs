@@ -7,8 +7,9 @@ use culprit_report::Traced;
 use culprit_runner::why::{Answer, Inquiry};
 
 use super::run::sandbox::SandboxOptions;
-use super::run::target::{TargetOptions, stop_on_interrupt};
+use super::run::target::TargetOptions;
 use crate::factors::print_factors;
+use crate::interrupt::stop_on_interrupt;
 use crate::listing::Format;
 use crate::options::{FailOnOption, StoreOption};
 use crate::output::{Presentation, deliver};

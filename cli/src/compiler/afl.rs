@@ -2,20 +2,15 @@
 
 use std::ffi::OsString;
 use std::fs;
-use std::path::Path;
+use std::path::PathBuf;
 
 use memchr::memmem;
 
 const MACROS: [&str; 3] = ["__AFL_LOOP", "__AFL_INIT", "__AFL_FUZZ_"];
-const SOURCE_EXTENSIONS: [&str; 6] = ["c", "cc", "cpp", "cxx", "c++", "C"];
 
-/// The flags that supply the macros, if a source file on the command line cannot do without them.
-pub fn flags(arguments: &[OsString]) -> Vec<OsString> {
-    let is_source = |path: &&Path| {
-        let extension = path.extension().unwrap_or_default();
-        SOURCE_EXTENSIONS.iter().any(|known| extension == *known) && path.is_file()
-    };
-    let mut sources = arguments.iter().map(Path::new).filter(is_source).flat_map(fs::read);
+/// The flags that supply the macros, if a source file cannot do without them.
+pub fn flags(sources: &[PathBuf]) -> Vec<OsString> {
+    let mut sources = sources.iter().filter(|path| path.is_file()).flat_map(fs::read);
     if sources.any(|source| needs_macros(&source)) {
         vec!["-include".into(), "culprit_afl.h".into()]
     } else {

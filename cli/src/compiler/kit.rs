@@ -86,8 +86,7 @@ impl Kit {
 
     /// What the runtime needs of the linker.
     pub(crate) fn linker_flags() -> impl Iterator<Item = &'static str> {
-        let lines = include_str!("../../../runtime/link-flags").lines();
-        lines.map(str::trim).filter(|line| !line.is_empty() && !line.starts_with('#'))
+        include_str!("../../../runtime/link-flags").lines()
     }
 
     /// A header named for the settings and for the current folder, which site tables record but

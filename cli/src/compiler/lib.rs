@@ -21,6 +21,7 @@ use std::ffi::{OsStr, OsString};
 use std::os::unix::process::CommandExt;
 
 use anyhow::{Context, Result};
+use culprit_format::names::DEBUG_INFO_VARIABLE;
 use culprit_runner::attempt::Recipes;
 
 pub use clang::{Clang, LLVM_MAJOR};
@@ -72,12 +73,12 @@ pub fn compile(language: Language, arguments: Vec<OsString>) -> Result<Infallibl
             _ => None,
         };
         let additions = Additions { kit: &kit, settings, ccache_header };
-        command.args(afl::flags(&arguments));
+        command.args(afl::flags(&request.sources));
         command.args(rewrite::rewrite(arguments, &request, &additions));
         if request.wants_variables {
-            command.env_remove(settings::DEBUG_INFO_VARIABLE);
+            command.env_remove(DEBUG_INFO_VARIABLE);
         } else {
-            command.env(settings::DEBUG_INFO_VARIABLE, "lines");
+            command.env(DEBUG_INFO_VARIABLE, "lines");
         }
         // No build fails for want of its recipe. `culprit try` says when one is missing.
         let _ = recording::record(&command, &request, &kit.recipes());
@@ -93,6 +94,6 @@ pub fn recipes() -> Result<Recipes> {
 /// The flags that make plain clang compile, and perhaps link, as the wrapper would.
 pub fn flags(link: bool) -> Result<Vec<OsString>> {
     let kit = Kit::unpack_for_shell()?;
-    let settings = settings::digest(env::var_os(settings::DEBUG_INFO_VARIABLE).is_none());
+    let settings = settings::digest(env::var_os(DEBUG_INFO_VARIABLE).is_none());
     Ok(rewrite::standalone_flags(link, &Additions { kit: &kit, settings, ccache_header: None }))
 }

@@ -9,7 +9,7 @@ use culprit_format::names::HEADER_SYMBOL;
 use culprit_format::version::RUNTIME_ABI;
 use memchr::memmem::Finder;
 
-/// Fails if any has those of another version.
+/// Whether any has probes. Fails if they are another version's.
 pub fn have_probes(objects: &[PathBuf]) -> Result<bool> {
     let mut found = false;
     let stem = HEADER_SYMBOL.trim_end_matches(|c: char| c.is_ascii_digit());

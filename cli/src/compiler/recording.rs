@@ -7,7 +7,8 @@ use std::{env, io};
 
 use culprit_runner::attempt::{Recipe, Recipes};
 
-use crate::request::{self, Request, Stage};
+use crate::request::{Request, Stage};
+use crate::response;
 use crate::settings::SETTINGS;
 
 /// Besides our own settings, these change what clang reads.
@@ -16,7 +17,7 @@ const SEARCH_PATHS: [&str; 4] = ["CPATH", "C_INCLUDE_PATH", "CPLUS_INCLUDE_PATH"
 /// `command` is about to carry out `request`.
 pub fn record(command: &Command, request: &Request, recipes: &Recipes) -> io::Result<()> {
     let links = request.stage == Stage::Link;
-    // A link of probes that only `-l` names does not show them, but a probe of the toolchain has a source.
+    // A link without sources may get probes through `-l`. A configuration test always has a source.
     let is_ours = request.instruments || links && request.sources.is_empty();
     if request.stage < Stage::Compile || !is_ours {
         return Ok(());
@@ -30,8 +31,9 @@ pub fn record(command: &Command, request: &Request, recipes: &Recipes) -> io::Re
         (command.get_program().into(), env::current_dir()?.into());
     (recipe.variables, recipe.links) = (inherited.chain(own).collect(), links);
     (recipe.sources, recipe.objects) = (words(&request.sources), words(&request.objects));
-    recipe.arguments = request::expanded(command.get_args());
-    let object = |source: &PathBuf| Some(Path::new(source.file_name()?).with_extension("o"));
+    recipe.arguments = response::expanded(command.get_args());
+    let extension = if request.makes_assembly { "s" } else { "o" };
+    let object = |source: &PathBuf| Some(Path::new(source.file_name()?).with_extension(extension));
     let outputs = match &request.output {
         Some(output) => vec![output.clone()],
         None if links => vec!["a.out".into()],

@@ -5,7 +5,7 @@ use std::ffi::{OsStr, OsString};
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
-use crate::response;
+use crate::response::{ReadFile, expand};
 
 /// Options whose value is the next argument, which is therefore no input and no option.
 #[rustfmt::skip]
@@ -22,9 +22,6 @@ const TAKES_VALUE: &[&str] = &[
     "--library-directory", "--output", "--param", "--prefix", "--rtlib", "--serialize-diagnostics",
     "--std", "--stdlib", "--sysroot", "--undefine-macro", "--unwindlib",
 ];
-
-/// Deeper than any build nests them; it stops a file that names itself.
-const RESPONSE_FILE_DEPTH: usize = 8;
 
 /// The last step that clang will take.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -57,6 +54,7 @@ pub struct Request {
     /// Whether any input is C or C++ worth instrumenting.
     pub instruments: bool,
     pub compiles_cxx: bool,
+    pub makes_assembly: bool,
     /// Whether the user asked for more debug information than line tables.
     pub wants_variables: bool,
     pub libc: Libc,
@@ -76,13 +74,11 @@ pub struct Request {
     pub options_end: usize,
 }
 
-pub type ReadFile<'a> = &'a dyn Fn(&Path) -> Option<Vec<u8>>;
-
 impl Request {
     pub fn read(arguments: &[OsString], read_file: ReadFile) -> Self {
         let mut words = vec![];
         for (index, argument) in arguments.iter().enumerate() {
-            expand(argument.as_bytes(), RESPONSE_FILE_DEPTH, read_file, &mut |word| {
+            expand(argument.as_bytes(), read_file, &mut |word| {
                 words.push((index, word));
             });
         }
@@ -112,34 +108,11 @@ impl Request {
             }
         }
         for file in std::mem::take(&mut reader.linker_files) {
-            expand(file.as_bytes(), RESPONSE_FILE_DEPTH, read_file, &mut |word| {
+            expand(file.as_bytes(), read_file, &mut |word| {
                 reader.linker_option(&String::from_utf8_lossy(&word));
             });
         }
         reader.finish()
-    }
-}
-
-/// The arguments with the words of their response files, which a build may soon delete.
-pub fn expanded<'a>(arguments: impl Iterator<Item = &'a OsStr>) -> Vec<OsString> {
-    let mut words = vec![];
-    for argument in arguments {
-        expand(argument.as_bytes(), RESPONSE_FILE_DEPTH, &response::read, &mut |word| {
-            words.push(OsStr::from_bytes(&word).into());
-        });
-    }
-    words
-}
-
-fn expand(word: &[u8], depth: usize, read_file: ReadFile, emit: &mut dyn FnMut(Vec<u8>)) {
-    let file = word.strip_prefix(b"@").filter(|_| depth > 0);
-    match file.and_then(|file| read_file(Path::new(OsStr::from_bytes(file)))) {
-        Some(contents) => {
-            for word in response::words(&contents) {
-                expand(&word, depth - 1, read_file, emit);
-            }
-        }
-        None => emit(word.to_vec()),
     }
 }
 
@@ -203,7 +176,9 @@ impl Reader {
             | "--analyze"
             | "--precompile"
             | "-emit-ast" => self.stop_at(Stage::Check),
-            "-c" | "--compile" | "-S" | "--assemble" | "-r" | "--emit-static-lib" => {
+            "-c" | "--compile" | "-r" | "--emit-static-lib" => self.stop_at(Stage::Compile),
+            "-S" | "--assemble" => {
+                self.request.makes_assembly = true;
                 self.stop_at(Stage::Compile);
             }
             "-g" | "-g2" | "-g3" | "-ggdb" | "-ggdb2" | "-ggdb3" | "-glldb" | "-gdwarf"

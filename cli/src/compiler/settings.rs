@@ -9,9 +9,6 @@ pub const SETTINGS: [&str; 5] =
     ["CULPRIT_PROFILE", "CULPRIT_KINDS", "CULPRIT_ONLY", "CULPRIT_SKIP", "CULPRIT_DEFAULT_STORE"];
 const LISTS: [&str; 2] = ["CULPRIT_ONLY", "CULPRIT_SKIP"];
 
-/// `lines` has the pass drop the debug information that only it asked for.
-pub const DEBUG_INFO_VARIABLE: &str = "CULPRIT_DEBUG_INFO";
-
 /// Changes whenever a setting, or the contents of a list, does.
 pub fn digest(keeps_variables: bool) -> u64 {
     let mut digest = Xxh3::with_seed(keeps_variables.into());

@@ -146,3 +146,15 @@ fn a_program_that_ctest_starts_is_replaced_too() {
     assert_eq!(effects(&answer, "failing"), "bare=cured");
     assert_eq!(effects(&answer, "passing"), "k:v=same");
 }
+
+#[test]
+fn a_look_at_the_assembly_does_not_replace_how_an_object_is_made() {
+    let project = Project::new();
+    project.write("pair.c", PAIR);
+    for call in ["cc -c pair.c", "cc pair.o -o prog", "cc -S pair.c"] {
+        project.run(call);
+    }
+    store_runs(&project, &WORDS[..3]);
+    let answer = tried(&project, "pair.c:7", "if (colon == NULL) return 0");
+    assert_eq!(effects(&answer, "failing"), "bare=cured word=cured");
+}

@@ -1,6 +1,6 @@
 //! Cures that are no cause, and the evidence that is kept about cures.
 
-use culprit_store::{Change, Selection, Signs, Store, Trial};
+use culprit_store::{Change, Signs, Store, Trial};
 use serde_json::Value;
 
 use super::with_arguments;
@@ -13,12 +13,11 @@ fn verdict(report: &Value, text: &str) -> String {
 
 /// What is stored about one experiment on a predicate.
 fn stored(project: &Project, report: &Value, text: &str, change: Option<Change>) -> (Trial, Signs) {
-    let snapshot =
-        Store::open(project.path("culprit.out")).unwrap().snapshot(&Selection::default()).unwrap();
+    let verdicts = Store::open(project.path("culprit.out")).unwrap().signed_verdicts().unwrap();
     let id = predicate(report, text)["id"].as_str().unwrap().parse().unwrap();
-    let found =
-        snapshot.verdicts().iter().find(|it| it.predicate == id && it.change() == change).unwrap();
-    (found.trial, snapshot.signs_of(found).unwrap())
+    let (found, signs) =
+        verdicts.iter().find(|(it, _)| it.predicate == id && it.change() == change).unwrap();
+    (found.trial, signs.unwrap())
 }
 
 #[test]
@@ -84,7 +83,7 @@ fn misreading_the_input_is_no_cause_and_witnesses_are_made_up_to_show_it() {
     let report = project.json("confirm --top 0");
     assert_eq!(verdict(&report, "*p == '9'"), "gate");
     let (trial, signs) = stored(&project, &report, "*p == '9'", None);
-    assert_eq!((trial.cured, signs.cut_short, signs.touched_share), (2, 2, 0.0));
+    assert_eq!((trial.cured, signs.cut_short), (2, 2));
     assert!(signs.made_up > 0 && signs.made_up == trial.passing_tried, "{signs:?}");
     assert!(trial.passing_changed > 0, "{trial:?}");
 }

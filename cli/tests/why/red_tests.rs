@@ -139,7 +139,9 @@ fn plain_tests_after_the_failure_run_too_and_a_fix_is_verified() {
 
     succeed(project.command("sed").args(["-i", "s/head = 1/head = 0/", "queue.c"]));
     project.run("cc test_plain.c queue.c -o tests");
-    assert_eq!(project.json("verify")["fixed"][0]["name"], "test_wraps");
+    let verified = project.json("verify");
+    assert_eq!(verified["fixed"][0]["name"], "test_wraps");
+    assert!(!verified["warnings"].to_string().contains("too old"), "{verified}");
 }
 
 #[test]

@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 use super::charts;
 use super::listing::{self, Listing};
-use crate::answer::{Answer, is_same_line};
+use crate::answer::Answer;
 use crate::context::Context;
 use crate::debugger::debugging;
 use crate::outline::outline;
@@ -79,7 +79,7 @@ impl<'a> Cards<'a> {
         let steps = &answer.account.steps;
         let key = outline(answer, KEY_STEPS);
         let is_headline = |step: &Step| {
-            answer.headline().is_some_and(|it| is_same_line(&it.location, &step.location))
+            answer.headline().is_some_and(|it| it.location.is_same_line(&step.location))
         };
         let opening = steps.iter().position(is_headline).unwrap_or(0);
         let step = |(index, step): (usize, &Step)| {

@@ -10,7 +10,7 @@ use super::excerpt::Gutter;
 use super::page::{
     BLUE, BOLD, CYAN, DIM, GREEN, PLAIN, Page, RED, WIDTH, YELLOW, clip_end, clip_start, wrap,
 };
-use crate::answer::{Answer, is_same_line};
+use crate::answer::Answer;
 use crate::context::Context;
 use crate::debugger::{Debugging, debugging};
 use crate::escape::printable;
@@ -201,7 +201,7 @@ impl Writer<'_> {
         let column = column_of(shown.iter().map(|step| &step.location));
         for &step in &shown {
             let is_headline =
-                answer.headline().is_some_and(|it| is_same_line(&it.location, &step.location));
+                answer.headline().is_some_and(|it| it.location.is_same_line(&step.location));
             self.label = if is_headline { ">" } else { "" };
             self.entry(
                 &step.location,
@@ -305,7 +305,7 @@ impl Writer<'_> {
             self.label = label;
             let mark = since::mark(self.answer.account, index);
             let within = format!("in `{}`{mark}", other.location.function);
-            let told = self.told.iter().find(|it| is_same_line(&it.location, &other.location));
+            let told = self.told.iter().find(|it| it.location.is_same_line(&other.location));
             match told.and_then(|step| other.reason.strip_prefix(&step.deed)) {
                 Some(rest) => {
                     let place = format!("{:column$}  ", printable(&place(&other.location)));

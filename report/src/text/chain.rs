@@ -7,7 +7,7 @@ use super::page::{BLUE, BOLD, CYAN, DIM, PLAIN, Page, RED, WIDTH, YELLOW, clip_e
 use crate::context::Context;
 use crate::sources::display;
 use crate::traced::Traced;
-use crate::wording;
+use crate::wording::{self, place};
 
 /// How many of the reading list's lines are shown.
 const READ_FIRST: usize = 5;
@@ -39,9 +39,7 @@ pub fn chain(explanation: &Explanation, run: &Traced, context: &Context, colour:
 
     page.heading("Lines to read first");
     for location in explanation.lines.iter().take(READ_FIRST) {
-        let step = explanation.steps.iter().position(|it| {
-            (&it.location.file, it.location.line) == (&location.file, location.line)
-        });
+        let step = explanation.steps.iter().position(|it| it.location.is_same_line(location));
         let note = step.map_or_else(String::new, |index| format!(", step {}", index + 1));
         page.line(&[
             (BLUE, &place(location)),
@@ -128,10 +126,6 @@ fn provenance(run: &Traced) -> String {
     let compared =
         compared.or(run.has_good_trace.then(|| ", compared with the good build's run".into()));
     format!("From {} events of {:?}{}.", run.events, run.case, compared.unwrap_or_default())
-}
-
-fn place(location: &Location) -> String {
-    format!("{}:{}", location.file, location.line)
 }
 
 fn excerpt(page: &mut Page, location: &Location, context: &Context) {

@@ -160,11 +160,6 @@ impl Comparison<'_> {
 fn ending(run: &Run) -> String {
     match run.crash.as_ref().and_then(|crash| crash.location()) {
         Some(at) => format!("{} at {}:{}", describe_failure(run), at.file, at.line),
-        None => match (run.ending, run.judgement) {
-            (Ending::Exit(status), Some(culprit_store::Judgement::Accepted)) => {
-                format!("exit status {status}")
-            }
-            _ => describe_failure(run),
-        },
+        None => describe_failure(run),
     }
 }

@@ -139,7 +139,7 @@ pub fn times_of(record: &Record, (unit, outcome): OutcomeId) -> Option<Times> {
     Some(unit.times.get(unit.outcomes.binary_search(&outcome).ok()?).copied().unwrap_or_default())
 }
 
-/// The run's clock when it ended, which counts the probes that it passed.
+/// The run's clock when it ended, which counts its probes and, in a long run, then only its conditions.
 pub fn ticks(record: &Record) -> u64 {
     record.units.iter().flat_map(|unit| &unit.times).map(|times| times.last).max().unwrap_or(0)
 }

@@ -20,7 +20,7 @@ use culprit_analyzer::Plan;
 use culprit_store::Snapshot;
 
 pub use self::session::{Confirmation, Round, Session, Settings};
-use crate::{Policy, Result};
+use crate::{Result, Setup};
 
 /// Tries the plans' experiments, each bug's best first, until they are done or told to stop.
 /// `advance` is called after each.
@@ -30,6 +30,6 @@ pub fn confirm(
     settings: &Settings,
     advance: impl Fn() + Sync,
 ) -> Result<Confirmation> {
-    let mut session = Session::open(&Policy::default(), snapshot, settings)?;
+    let mut session = Session::open(&Setup::default(), snapshot, settings)?;
     Ok(session.run(plans, &settings.options.stop, advance)?.confirmation)
 }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use culprit_analyzer::Plan;
 use culprit_store::{
-    Finding, Invocation, Modules, Outcome, Run, RunId, Snapshot, Store, StoredSigns, StoredVerdict,
+    Finding, Invocation, Outcome, Run, RunId, Snapshot, Store, StoredSigns, StoredVerdict,
 };
 use rustc_hash::FxHashMap;
 
@@ -19,7 +19,7 @@ use super::specimen::Cost;
 use super::trial::{self, Answer};
 use super::witnesses::MadeUp;
 use super::work::Work;
-use crate::{Error, NamedCase, Options, Policy, Pool, Replayer, Result, Setup, Stop};
+use crate::{Error, NamedCase, Options, Pool, Replayer, Result, Setup, Stop};
 
 /// So many passing cases show what the program normally gets done.
 const PASSING_SAMPLED: usize = 8;
@@ -69,8 +69,8 @@ impl Round {
 }
 
 impl<'a> Session<'a> {
-    /// Reads the passing runs. Nothing is run yet.
-    pub fn open(sandbox: &Policy, snapshot: &'a Snapshot, settings: &Settings<'a>) -> Result<Self> {
+    /// Reads the passing runs. Nothing is run yet. The settings' options replace the setup's.
+    pub fn open(setup: &Setup, snapshot: &'a Snapshot, settings: &Settings<'a>) -> Result<Self> {
         let runs = snapshot.runs()?;
         let replayer = Replayer::new(snapshot, &runs, settings.command);
         let failures = runs.iter().filter(|run| snapshot.rule().judge(run) == Outcome::Failing);
@@ -81,9 +81,9 @@ impl<'a> Session<'a> {
         };
         let workers = if failures.clone().any(is_ctest) { 1 } else { settings.workers };
         let largest = failures.filter_map(|run| Some(run.input()?.length)).max().unwrap_or(0);
-        let setup = Setup { sandbox: sandbox.clone(), ..settings.options.clone().into() };
-        let modules = Modules::new();
-        let rigs = (0..Pool::affordable(workers, largest)).map(|_| Rig::new(&modules, &setup));
+        let setup = Setup { options: settings.options.clone(), ..setup.clone() };
+        let rigs =
+            (0..Pool::affordable(workers, largest)).map(|_| Rig::new(&setup.modules, &setup));
         let laboratory = Laboratory {
             rule: snapshot.rule(),
             code: Code::new(snapshot.units()),

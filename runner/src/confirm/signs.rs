@@ -14,16 +14,10 @@ pub fn of_cure(cure: &Contrast, census: &Census) -> Signs {
         .filter(|(outcome, times)| times.first <= end && changed.binary_search(outcome).is_err())
         .map(|(outcome, times)| (outcome, times, times_of(cure.after, outcome).is_some()))
         .collect();
-    let lost = events.iter().filter(|(.., is_kept)| !is_kept);
-    let parted = lost.map(|(_, times, _)| times.first).min().unwrap_or(u64::MAX);
-    let [effort, effort_cured] = cure.efforts();
 
     let mut signs = Signs::default();
     signs.kept = share(events.iter().filter(|it| it.1.last > cure.onset).map(|it| it.2));
     signs.kept_rare = share(events.iter().filter(|it| census.is_rare(it.0)).map(|it| it.2));
-    signs.kept_effort = ((effort_cured + 1) as f32 / (effort + 1) as f32).min(1.0);
-    signs.lateness = share(events.iter().map(|it| it.1.first < cure.onset));
-    signs.parting = share(events.iter().map(|it| it.1.first < parted));
     signs.cut_short = cure.is_cut_short().into();
     signs
 }
@@ -34,9 +28,6 @@ pub fn pooled(cures: &[Signs]) -> Option<Signs> {
     let mut signs = *cures.first()?;
     signs.kept = mean(|it| it.kept);
     signs.kept_rare = mean(|it| it.kept_rare);
-    signs.kept_effort = mean(|it| it.kept_effort);
-    signs.lateness = mean(|it| it.lateness);
-    signs.parting = mean(|it| it.parting);
     signs.cut_short = cures.iter().map(|it| it.cut_short).sum();
     signs.only_notices = cures.iter().any(|it| it.only_notices);
     Some(signs)

@@ -15,7 +15,7 @@ pub type Forcing<'a> = (&'a [Force], Range<u64>);
 
 pub const EVERY_EVALUATION: Range<u64> = 0..u64::MAX;
 
-/// A forced run may pass this many times as many probes as an unforced one, and some more.
+/// A forced run may take this many times as many [`ticks`] as an unforced one, and some more.
 const PATIENCE: u64 = 4;
 const GRACE_TICKS: u64 = 2_000_000;
 /// With no passing run, nothing says how far the program goes once it gets past the failure.
@@ -156,7 +156,7 @@ impl Specimen {
     }
 }
 
-/// The probes that a run passed. A forced one does not advance the clock.
+/// A run's [`ticks`], and its forced probes, which do not advance the clock.
 fn work(execution: &Execution) -> u64 {
     let records = execution.marked.iter().chain([&execution.record]);
     records.map(ticks).max().unwrap_or(0).saturating_add(execution.forcible)

@@ -140,11 +140,11 @@ impl<'a> Hearing<'a> {
     }
 
     fn conclude(mut self, finding: Finding) -> Answer {
-        self.count_stored_witnesses();
+        self.count_reaching();
         let signs = signs::pooled(&self.cures).map(|mut signs| {
-            let Signs { touched_share, reaching, made_up, broken, diverted, .. } = self.testimony;
-            (signs.touched_share, signs.reaching) = (touched_share, reaching);
-            (signs.made_up, signs.broken, signs.diverted) = (made_up, broken, diverted);
+            let Signs { reaching, made_up, broken, diverted, .. } = self.testimony;
+            (signs.reaching, signs.made_up) = (reaching, made_up);
+            (signs.broken, signs.diverted) = (broken, diverted);
             signs
         });
         Answer { finding, trial: self.trial, signs, tried: self.tried, onsets: self.onsets }
@@ -179,17 +179,13 @@ impl<'a> Hearing<'a> {
         Ok(effect)
     }
 
-    fn count_stored_witnesses(&mut self) {
-        let (laboratory, Some(force)) = (self.bench.laboratory, self.forces.first()) else {
-            return;
-        };
+    fn count_reaching(&mut self) {
         if self.cures.is_empty() {
             return;
         }
+        let laboratory = self.bench.laboratory;
         let site = laboratory.code.with_siblings(&self.experiment.outcomes);
         let reaching = laboratory.census.having(&site).count() as u32;
-        let touched = laboratory.census.touched_by(self.experiment, force).count();
-        self.testimony.touched_share = touched as f32 / reaching.max(1) as f32;
         self.testimony.reaching = self.testimony.reaching.max(reaching);
     }
 
@@ -197,7 +193,7 @@ impl<'a> Hearing<'a> {
     fn hear_witnesses(&mut self, rig: &mut Rig) -> Result<()> {
         let (bench, Some(force)) = (self.bench, self.forces.first()) else { return Ok(()) };
         let laboratory = bench.laboratory;
-        self.count_stored_witnesses();
+        self.count_reaching();
         for run in laboratory.census.touched_by(self.experiment, force).iter().take(CANDIDATES) {
             if self.has_heard(WITNESSES) {
                 return Ok(());

@@ -88,7 +88,7 @@ impl<'a> Contrast<'a> {
     }
 
     /// How many ticks the run went on for after the onset, without the change and with it.
-    pub fn efforts(&self) -> [u64; 2] {
+    fn efforts(&self) -> [u64; 2] {
         let end = self.before.failed_at.unwrap_or_else(|| ticks(self.before));
         [end, ticks(self.after)].map(|end| end.saturating_sub(self.onset))
     }

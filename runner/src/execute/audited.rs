@@ -2,7 +2,6 @@
 
 use super::audit::{Audit, PATIENCE, Turn, Way};
 use super::job::{Execution, Job};
-use super::sandbox::Isolation;
 use super::setup::Setup;
 use super::worker::Worker;
 use crate::{Error, Result, Stop};
@@ -47,10 +46,10 @@ impl Audited {
         self.worker.run(job, Way::Late)
     }
 
-    /// A user's case runs exactly once, unless a sandbox guards every file from its repeats.
+    /// A user's case is not run both ways, unless a sandbox guards every file from its repeats.
     fn may_repeat(&self) -> bool {
         let Setup { options, sandbox, .. } = &self.worker.setup;
-        options.scratch || matches!(sandbox.chosen(), Isolation::Namespaces | Isolation::Landlock)
+        options.scratch || sandbox.guards_files()
     }
 
     fn faithful_way(&mut self, job: &Job) -> Result<Way> {

@@ -65,7 +65,7 @@ impl Driver {
     }
 
     /// Runs the command, keeping up to `output` bytes of its standard output. The arguments name
-    /// `input`, unless that is empty.
+    /// `input`, unless that is empty. `None` if a late run was given up, and must be prepared again.
     pub fn run(
         &mut self,
         (arguments, input): (&[OsString], &Path),
@@ -73,19 +73,22 @@ impl Driver {
         output: Option<usize>,
         way: Way,
         watch: &Watch,
-    ) -> Result<(Finish, Evidence)> {
+    ) -> Result<Option<(Finish, Evidence)>> {
         let can_serve = way != Way::Spawned && self.serves(env) && Server::accepts(arguments);
         let request = Request { arguments, input, env, output };
         self.late.note(&request);
         // A force must reach the start-up's code too.
         let is_late = can_serve && way == Way::Late && self.control.get().force_count == 0;
-        if is_late && let Some(ran) = self.run_late(&request, watch)? {
-            return Ok(ran);
+        if is_late && !self.late.is_given_up() {
+            let ran = self.run_late(&request, watch)?;
+            if ran.is_some() || self.late.is_given_up() {
+                return Ok(ran);
+            }
         }
         let Some(servers) = self.servers.as_mut().filter(|_| can_serve) else {
             let finish = self.launch.start(arguments, env, output)?.run(watch)?;
             self.sweep();
-            return Ok((finish, self.take_evidence(None)?));
+            return Ok(Some((finish, self.take_evidence(None)?)));
         };
         let control = self.control.get();
         let suits = |(count, it): &(usize, Box<Server>)| *count == arguments.len() && it.env == env;
@@ -97,12 +100,12 @@ impl Driver {
             }
         };
         match started {
-            Started::Serving(server) => self.run_early(server, arguments, output, watch),
+            Started::Serving(server) => self.run_early(server, arguments, output, watch).map(Some),
             Started::Ran(finish) => {
                 // One that was cut short may only have been slow to start.
                 self.servers.take_if(|_| finish.cut.is_none());
                 self.sweep();
-                Ok((*finish, self.take_evidence(None)?))
+                Ok(Some((*finish, self.take_evidence(None)?)))
             }
             Started::Unfit => {
                 self.stop_serving();

@@ -1,10 +1,12 @@
 //! All that an executor is made with, besides its command.
 
+use culprit_store::Modules;
+
 use super::answers::Answers;
 use super::job::Options;
 use super::sandbox::Policy;
 
-/// [`Options`], and what has been added since they were released.
+/// [`Options`], with the sandbox and what the stages of an investigation share.
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct Setup {
@@ -15,10 +17,10 @@ pub struct Setup {
     pub stack: Option<u64>,
     /// The failing test that the work is about. Other failing runs are then excluded.
     pub test: Option<String>,
-    /// Times every probe however long a run is, so that its clock measures its work.
+    /// Times conditions however long a run is, so that its clock measures its work.
     pub(crate) counts_work: bool,
-    /// The store's, by which a trace tells test code.
-    pub(crate) test_rules: culprit_store::TestRules,
+    /// Shared by its clones, since decoding a large program's sites takes longer than running it.
+    pub(crate) modules: Modules,
     /// Shared by its clones, so that no stage or worker asks a good build the same thing again.
     pub(crate) answers: Answers,
 }

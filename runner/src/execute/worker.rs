@@ -9,7 +9,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Instant, SystemTime};
 use std::{fs, mem};
 
-use culprit_format::full::{TIME_ALL, TIMED_VARIABLE};
+use culprit_format::full::{TIME_CONDITIONS, TIMED_VARIABLE};
 use culprit_format::names::STORE_VARIABLE;
 use culprit_store::{
     Case, Ending, FailureRule, Invocation, InvocationId, Judgement, Modules, Origin, Outcome,
@@ -93,7 +93,8 @@ impl Worker {
         let mut variables = vec![(STORE_VARIABLE.into(), workspace.path("store").into())];
         variables
             .extend(enclosure.temporary_folder().map(|folder| ("TMPDIR".into(), folder.into())));
-        variables.extend(setup.counts_work.then(|| (TIMED_VARIABLE.into(), TIME_ALL.into())));
+        variables
+            .extend(setup.counts_work.then(|| (TIMED_VARIABLE.into(), TIME_CONDITIONS.into())));
         let (leader, purpose) = match (&invocation.ctest, program.instrumented) {
             (Some(_), _) => (Leader::Ctest, Purpose::Ctest),
             (None, true) => (Leader::Instrumented, Purpose::Cases),
@@ -224,8 +225,9 @@ impl Worker {
 
         let mut run = self.new_run(job, given.as_ref());
         let clock = Instant::now();
-        let (mut finish, mut evidence) =
+        let ran =
             self.driver.run((arguments, &self.input_path), &job.case.env, output, way, &watch)?;
+        let Some((mut finish, mut evidence)) = ran else { return self.run(job, way) };
         let elapsed = clock.elapsed() + finish.head_start;
         if finish.cut == Some(Cut::Stopped) {
             return Err(Error::Stopped);

@@ -1,6 +1,6 @@
 //! Running, exploring, tracing, ranking and forcing, within one budget.
 
-use culprit_analyzer::report::Findings;
+use culprit_analyzer::report::{Findings, Help};
 use culprit_analyzer::{Request, Study, Wanted};
 
 use super::context::Context;
@@ -32,8 +32,13 @@ pub(super) fn diagnose(
         study.findings()?
     } else {
         // A number of runs is given so that the answer does not depend on the time.
-        let patient = if context.settings.runs.is_some() { 1.0 } else { PATIENT };
-        test(context, &snapshot, &study, (LEADING, patient), &[])?
+        let patient = context.settings.runs.is_none().then_some(PATIENT);
+        let mut findings = test(context, &snapshot, &study, (LEADING, patient), &[])?;
+        // Whatever could be explored or tried has been.
+        for account in &mut findings.accounts {
+            account.helps.retain(|help| ![Help::Exploring, Help::Experiments].contains(help));
+        }
+        findings
     };
     // Exploring and forcing may have met the same denial.
     warnings.retain(|warning| !findings.report.warnings.contains(warning));

@@ -4,7 +4,6 @@ use culprit_analyzer::trace::Explanation;
 use culprit_store::{Ending, Invocation, Selection};
 
 use super::context::Context;
-use crate::Setup;
 use crate::explore::Seed;
 use crate::why::{Subject, question_about};
 
@@ -23,11 +22,11 @@ pub(super) fn chain(
         return None;
     }
     let test_rules = context.store.snapshot(&Selection::default()).ok()?.test_rules().clone();
-    let setup = Setup { test_rules, ..context.setup(true, context.until(PATIENCE)) };
+    let setup = context.setup(true, context.until(PATIENCE));
     let subject =
         Subject { invocation: invocation.clone(), case: seed.case.clone(), is_made_up: false };
     let plain = subject.run(&setup).ok()?;
-    let (trace, traced) = subject.trace(&plain, &setup, MOST_EVENTS).ok()?;
+    let (trace, traced) = subject.trace(&plain, &setup, &test_rules, MOST_EVENTS).ok()?;
     let question = question_about(&subject, &plain, &traced, &setup, &mut Vec::new()).ok()?;
     trace.explain(&question, None).ok()
 }

@@ -14,7 +14,7 @@ use super::denied;
 use super::event::{Stage, Underway};
 use super::impasse::Impasse;
 use super::tracing;
-use crate::{Setup, Stop, confirm};
+use crate::{Stop, confirm};
 
 /// How many of each bug's predicates are forced, and lines repaired, when none is named.
 const LEADING: Wanted = Wanted::Leading(150);
@@ -36,16 +36,16 @@ pub(super) fn confirm(
     let mut request = request.clone();
     request.options.include = named.into();
     let wanted = if named.is_empty() { LEADING } else { Wanted::Named(named) };
-    test(context, &snapshot, &Study::new(&snapshot, &request)?, (wanted, FORCING), command)
+    test(context, &snapshot, &Study::new(&snapshot, &request)?, (wanted, None), command)
 }
 
 /// Traces the study's bugs, and forces what is `wanted`, in what is left of the budget. Experiments
-/// after the most telling ones end when the `patient` share of it is gone.
+/// after the most telling ones end when the `patient` share of it is gone, if there is one.
 pub(super) fn test(
     context: &Context,
     snapshot: &Snapshot,
     study: &Study,
-    (wanted, patient): (Wanted, f64),
+    (wanted, patient): (Wanted, Option<f64>),
     command: &[OsString],
 ) -> Result<Findings, Impasse> {
     let end = context.started + context.share_of_budget(FORCING);
@@ -67,9 +67,10 @@ pub(super) fn test(
         return Err(Impasse::UnknownPredicate(id));
     }
     // The last ranking takes about as long as this one, and is made twice.
-    let ends = [end, end.min(context.started + context.share_of_budget(patient))];
+    let patient_end = patient.map_or(end, |it| context.started + context.share_of_budget(it));
+    let ends = [end, end.min(patient_end)];
     let stops = ends.map(|end| context.stop().with_deadline(end - began.elapsed().mul_f64(2.5)));
-    let warnings = force(context, snapshot, plans, command, stops, patient >= FORCING)?;
+    let warnings = force(context, snapshot, plans, command, stops, patient.is_none())?;
 
     let untraced = traces.lead_to_best(context, &study.findings()?)?;
     let mut findings = study.findings()?;
@@ -88,7 +89,8 @@ fn force(
     are_all_due: bool,
 ) -> Result<Vec<String>, Impasse> {
     let workers = context.settings.workers.or_else(|| thread::available_parallelism().ok());
-    let Setup { options, sandbox, .. } = context.setup(true, stops[0].clone());
+    let setup = context.setup(true, stops[0].clone());
+    let options = setup.options.clone();
     let settings = confirm::Settings { command, workers: workers.map_or(1, usize::from), options };
     let count = |plans: &[Plan]| plans.iter().map(|plan| plan.experiments.len()).sum::<usize>();
     let total = count(&telling);
@@ -96,7 +98,7 @@ fn force(
     let due = if are_all_due { total } else { count(&telling) };
 
     let stage = Underway::begin(context.observer, Stage::Forcing, total as u64);
-    let mut session = confirm::Session::open(&sandbox, snapshot, &settings)?;
+    let mut session = confirm::Session::open(&setup, snapshot, &settings)?;
     let (mut warnings, mut done) = (Vec::new(), 0);
     for (nth, (plans, stop)) in [telling, rest].iter().zip(&stops).enumerate() {
         if nth > 0 && (stop.is_set() || count(plans) == 0) {

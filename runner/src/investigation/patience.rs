@@ -5,7 +5,7 @@
 use std::collections::HashSet;
 use std::time::Duration;
 
-use culprit_store::{Ending, Invocation, Modules, Record};
+use culprit_store::{Ending, Invocation, Record};
 
 use super::context::Context;
 use crate::explore::Seed;
@@ -34,7 +34,7 @@ pub(super) fn time_limit(
 ) -> Result<Duration> {
     let setup = context.setup(true, context.until(share));
     let unjudged = Invocation { expect: None, oracle: None, ..invocation.clone() };
-    let mut executor = Executor::with_setup(&unjudged, Modules::new(), &setup)?;
+    let mut executor = Executor::with_setup(&unjudged, setup.modules.clone(), &setup)?;
     let mut limit = SHORTEST;
     let mut measure = || {
         let ended = seeds.iter().rev().filter(|seed| seed.record.run.ending != Ending::Timeout);

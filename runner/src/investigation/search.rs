@@ -30,7 +30,7 @@ pub(super) struct Search<'a> {
 impl<'a> Search<'a> {
     pub fn begin(context: &'a Context, suite: &'a Suite) -> Result<Self> {
         suite.cases.iter().filter_map(CaseSource::path).try_for_each(refuse_if_too_large)?;
-        let modules = Modules::new();
+        let modules = context.settings.setup.modules.clone();
         let (rule, writer) = (context.store.rule()?, context.store.writer(&modules)?);
         Ok(Self { context, suite, rule, modules, writer })
     }

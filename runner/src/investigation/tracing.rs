@@ -6,7 +6,7 @@ use std::sync::Arc;
 use culprit_analyzer::report::Findings;
 use culprit_analyzer::trace::{Contrast, Examined};
 use culprit_analyzer::{Study, TracePlan};
-use culprit_store::{Origin, Outcome, Run, RunId, Snapshot, StoredTrace};
+use culprit_store::{Outcome, Run, RunId, Snapshot, StoredTrace};
 use rayon::prelude::*;
 
 use super::context::Context;
@@ -46,9 +46,7 @@ pub(super) fn trace(
     stop: Stop,
 ) -> Result<Traces, Impasse> {
     let replayer = Replayer::new(snapshot, &snapshot.runs()?, command);
-    let setup =
-        Setup { test_rules: snapshot.test_rules().clone(), ..context.setup(true, stop.clone()) };
-    let tracer = Tracer { snapshot, replayer, setup };
+    let tracer = Tracer { snapshot, replayer, setup: context.setup(true, stop.clone()) };
     let _stage = Underway::begin(context.observer, Stage::Tracing, 1);
     let mut traces = Traces::default();
     for plan in study.plan_traces().take_while(|_| !stop.is_set()) {
@@ -97,26 +95,18 @@ impl From<crate::Error> for Untraced {
 }
 
 impl Tracer<'_> {
-    fn subject(&self, run: &Run) -> crate::Result<Subject> {
-        let (invocation, case) = (self.replayer.invocation(run)?, self.replayer.case(run)?);
-        Ok(Subject { invocation, case, is_made_up: run.origin == Origin::Explored })
-    }
-
     /// What those of the runs did that still pass.
     fn contrast(&self, passing: &[Run]) -> (Vec<RunId>, Option<Arc<Contrast>>) {
         let of_one = |run: &Run| {
-            let subject = self.subject(run).ok()?;
-            let plain = subject.run(&self.setup).ok()?;
-            let (trace, traced) = subject.trace(&plain, &self.setup, MOST_EVENTS).ok()?;
-            let passes = self.snapshot.rule().judge(&traced.record.run) == Outcome::Passing;
-            passes.then(|| (run.id, Contrast::new(trace)))
+            let subject = Subject::stored(&self.replayer, run).ok()?;
+            Some((run.id, subject.contrast(&self.setup, self.snapshot.rule(), MOST_EVENTS)?))
         };
         let (runs, contrasts): (_, Vec<_>) = passing.par_iter().filter_map(of_one).unzip();
         (runs, contrasts.into_iter().reduce(Contrast::with).map(Arc::new))
     }
 
     fn examine(&self, run: &Run, contrast: Option<Arc<Contrast>>) -> Result<Examined, Untraced> {
-        let subject = self.subject(run)?;
+        let subject = Subject::stored(&self.replayer, run)?;
         let plain = subject.run(&self.setup)?;
         let units = self.snapshot.units();
         let is_as_stored = self.snapshot.rule().judge(&plain.record.run) == Outcome::Failing
@@ -124,7 +114,8 @@ impl Tracer<'_> {
         if !is_as_stored {
             return Err(Untraced::Silently);
         }
-        let (trace, traced) = subject.trace(&plain, &self.setup, MOST_EVENTS)?;
+        let (trace, traced) =
+            subject.trace(&plain, &self.setup, self.snapshot.test_rules(), MOST_EVENTS)?;
         if self.snapshot.rule().judge(&traced.record.run) != Outcome::Failing {
             return Err(difference(&plain, &traced).map_or(Untraced::Silently, Untraced::Because));
         }

@@ -7,4 +7,4 @@ mod tools;
 
 pub(crate) use self::options::{Purpose, Sanitizers, VARIABLES};
 pub(crate) use self::report::{Heard, Listener, Report};
-pub(crate) use self::tools::Tools;
+pub(crate) use self::tools::{Tools, is_harness};

@@ -6,6 +6,8 @@ use std::path::Path;
 use culprit_store::Crash;
 use object::{Object, ObjectSection, ObjectSymbol, ReadCache};
 
+use crate::program::Program;
+
 /// A message that libFuzzer has, and that stripping leaves.
 const LIBFUZZER_MESSAGE: &[u8] = b"SUMMARY: libFuzzer: deadly signal";
 
@@ -79,4 +81,9 @@ impl Tools {
             _ => self.any_sanitizer,
         }
     }
+}
+
+/// Whether a program is libFuzzer's, stripped or not.
+pub(crate) fn is_harness(program: &Program) -> bool {
+    program.is_libfuzzer() || Tools::of(&program.path).libfuzzer
 }

@@ -24,7 +24,7 @@ use self::tests::{Splitter, Whole};
 use crate::error::Doing;
 use crate::execute::{INPUT_MARK, Oracle, Setup, expected_file, names_input};
 use crate::program::{Program, is_path};
-use crate::sanitizers::Tools;
+use crate::sanitizers::{Tools, is_harness};
 use crate::user_file::read_file;
 use crate::{Error, NamedCase, Result, ctest};
 
@@ -239,7 +239,7 @@ impl Suite {
             Program::find("the command", command.first().ok_or(Error::NoCommand)?, &directory)?;
         let default = if cases.is_empty() { SUITE_TIMEOUT } else { CASE_TIMEOUT };
         let mut timeout = target.timeout.unwrap_or(default);
-        if program.is_libfuzzer() || Tools::of(&program.path).libfuzzer {
+        if is_harness(&program) {
             fit_harness(&mut command, &mut cases);
             if cases.iter().filter_map(CaseSource::path).any(harness::is_hang) {
                 harness::report_hangs(&mut command, timeout);

@@ -6,6 +6,7 @@ use std::ffi::OsString;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::SystemTime;
 
+use culprit_format::names::SAMPLE_VARIABLE;
 use culprit_store::{
     Case, Conditions, Ending, FailureRule, Invocation, Judgement, Note, Outcome, Record, Run,
     SamplingRate, Writer,
@@ -17,7 +18,6 @@ use crate::{Error, Execution, NamedCase, Result, ctest, sanitizers};
 
 /// If this many cases record nothing before any records something, the command never will.
 const MAX_SILENT_START: usize = 32;
-const SAMPLING_VARIABLE: &str = "CULPRIT_SAMPLE";
 /// What changes how any C program behaves, besides the sanitizers' options. The rest of the
 /// environment is not stored, since it may hold secrets.
 const STORED_VARIABLES: [&str; 8] = [
@@ -100,7 +100,7 @@ impl<'a> Recorder<'a> {
             began: SystemTime::now(),
             has_output: false,
             test: None,
-            sampling: env::var_os(SAMPLING_VARIABLE),
+            sampling: env::var_os(SAMPLE_VARIABLE),
             state,
         }
     }
@@ -256,7 +256,7 @@ impl<'a> Recorder<'a> {
 
     fn rate_of(&self, run: &Run) -> SamplingRate {
         let own = run.replay.iter().flat_map(|replay| &replay.case.env);
-        let own = own.rev().find(|(name, _)| name == SAMPLING_VARIABLE).map(|(_, value)| value);
+        let own = own.rev().find(|(name, _)| name == SAMPLE_VARIABLE).map(|(_, value)| value);
         let setting = own.or(self.sampling.as_ref()).and_then(|setting| setting.to_str());
         // The runtime reads plain decimals only.
         let is_decimal = |text: &&str| text.bytes().all(|it| it.is_ascii_digit() || it == b'.');

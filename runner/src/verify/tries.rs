@@ -127,7 +127,8 @@ impl<'a, 'h> Tries<'a, 'h> {
                 }
             }
         };
-        let is_comparable = !failed && !self.history.is_mark && invocation.ctest.is_none();
+        let is_comparable =
+            !failed && !self.history.is_mark && !before.is_test() && invocation.ctest.is_none();
         Checked {
             before,
             standing,

@@ -127,7 +127,10 @@ impl<'a> Verification<'a> {
             let mut setup = setup.clone();
             (setup.options.scratch, setup.options.keep_output) = (*scratch, true);
             let workers = checking.workers.unwrap_or_else(|| Pool::default_workers(&invocation));
-            let workers = if workers > 1 && is_independent(&invocation) { workers } else { 1 };
+            // As under `run`: a program's tests may share its files.
+            let has_tests = cases.iter().any(|case| case.histories[0].run.is_test());
+            let is_parallel = workers > 1 && !has_tests && is_independent(&invocation);
+            let workers = if is_parallel { workers } else { 1 };
             let mut pool =
                 Pool::with_setup(&invocation, &modules, &setup, workers.min(cases.len()))?;
             let program =

@@ -1,7 +1,7 @@
 //! Traces the good build on a failing case, to compare the two runs.
 
 use culprit_analyzer::trace::{Contrast, Trace};
-use culprit_store::Ending;
+use culprit_store::{Ending, TestRules};
 
 use super::tracer::Subject;
 use crate::execute::{GoodBuild, Setup};
@@ -17,7 +17,8 @@ impl Subject {
         program.ok().filter(|it| it.instrumented)?;
         // As when it judges, it leaves nothing behind.
         let good = Self { invocation, case: self.case.clone(), is_made_up: true };
-        let (trace, traced) = good.trace(&good.run(setup).ok()?, setup, most_events).ok()?;
+        let plain = good.run(setup).ok()?;
+        let (trace, traced) = good.trace(&plain, setup, &TestRules::default(), most_events).ok()?;
         let is_sound = matches!(traced.record.run.ending, Ending::Exit(_)) && trace.cut().is_none();
         is_sound.then(|| Contrast::of_good_build(trace, own))
     }

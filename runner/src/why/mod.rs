@@ -9,6 +9,7 @@ mod faithfulness;
 mod good_run;
 mod question;
 mod rejection;
+mod stored;
 mod tracer;
 
 use std::ffi::OsString;
@@ -16,15 +17,16 @@ use std::time::Duration;
 
 use culprit_analyzer::trace::{self, Contrast, Explanation, LineValues, Question, Trace, Visit};
 use culprit_analyzer::{FactorTable, describe_failure};
-use culprit_store::{FailureRule, Outcome, Selection, Store, TestRules};
+use culprit_store::{FailureRule, Selection, Store, TestRules};
 
-pub(crate) use choice::{Stored, went_wrong};
 pub use error::Unanswered;
 pub(crate) use faithfulness::difference;
 pub(crate) use question::question_about;
 pub use tracer::DEFAULT_EVENTS;
 pub(crate) use tracer::Subject;
 
+use self::choice::went_wrong;
+use self::stored::Stored;
 use crate::execute::{Execution, GoodBuild, Setup};
 use crate::suite::{CaseSource, Suite, Target};
 
@@ -109,7 +111,10 @@ impl Inquiry {
             return Err(Unanswered::NothingFails(format!("{:?}", chosen.subject.case.name)));
         }
         // First, so that the two traces are never in memory together.
-        let contrast = chosen.neighbour.as_ref().and_then(|it| self.contrast(it, chosen.rule));
+        let contrast = chosen
+            .neighbour
+            .as_ref()
+            .and_then(|it| it.contrast(&self.setup, chosen.rule, self.most_events()));
         let mut good = None;
         let mut answer = self.ask(&chosen, |trace, traced, warnings| {
             let question = match at {
@@ -119,8 +124,7 @@ impl Inquiry {
                     question_about(subject, plain, traced, &self.setup, warnings)?
                 }
             };
-            let most_events = self.most_events.unwrap_or(DEFAULT_EVENTS);
-            good = chosen.subject.good_contrast(trace, &self.setup, most_events);
+            good = chosen.subject.good_contrast(trace, &self.setup, self.most_events());
             Ok(find(trace, &question, good.as_ref().or(contrast.as_ref()))?)
         })?;
         answer.has_good_trace = good.is_some();
@@ -200,21 +204,8 @@ impl Inquiry {
         choice::from_suite(suite, self.test.as_deref(), rule, &self.setup)
     }
 
-    fn trace(
-        &self,
-        subject: &Subject,
-        plain: &Execution,
-        test_rules: TestRules,
-    ) -> Result<(Trace, Execution), Unanswered> {
-        let setup = Setup { test_rules, ..self.setup.clone() };
-        subject.trace(plain, &setup, self.most_events.unwrap_or(DEFAULT_EVENTS))
-    }
-
-    /// `None` if the neighbour no longer passes.
-    fn contrast(&self, neighbour: &Subject, rule: FailureRule) -> Option<Contrast> {
-        let (trace, traced) =
-            self.trace(neighbour, &neighbour.run(&self.setup).ok()?, TestRules::default()).ok()?;
-        (rule.judge(&traced.record.run) == Outcome::Passing).then(|| Contrast::new(trace))
+    fn most_events(&self) -> u64 {
+        self.most_events.unwrap_or(DEFAULT_EVENTS)
     }
 
     fn ask<T>(
@@ -222,8 +213,12 @@ impl Inquiry {
         chosen: &Chosen,
         find: impl FnOnce(&Trace, &Execution, &mut Vec<String>) -> Result<T, Unanswered>,
     ) -> Result<Answer<T>, Unanswered> {
-        let (trace, traced) =
-            self.trace(&chosen.subject, &chosen.plain, chosen.test_rules.clone())?;
+        let (trace, traced) = chosen.subject.trace(
+            &chosen.plain,
+            &self.setup,
+            &chosen.test_rules,
+            self.most_events(),
+        )?;
         let mut warnings = Vec::from_iter(difference(&chosen.plain, &traced));
         let (is_faithful, run) = (warnings.is_empty(), &traced.record.run);
         warnings.extend(trace.cut());

@@ -1,7 +1,7 @@
 //! What to ask of a run that went wrong.
 
 use culprit_analyzer::trace::Question;
-use culprit_store::{Ending, Judgement, Modules};
+use culprit_store::{Ending, Judgement};
 
 use super::error::Unanswered;
 use super::tracer::Subject;
@@ -64,5 +64,5 @@ fn right_output(
     if GoodBuild::of(invocation).is_none() {
         return Ok(None);
     }
-    subject.executor(setup, Modules::new())?.good_output(&case.job(), &traced.stdout)
+    subject.executor(setup)?.good_output(&case.job(), &traced.stdout)
 }

@@ -7,16 +7,17 @@ use std::time::Duration;
 
 use bytemuck::Zeroable;
 use culprit_analyzer::TestCode;
-use culprit_analyzer::trace::{Setting, Trace};
+use culprit_analyzer::trace::{Contrast, Setting, Trace};
 use culprit_format::trace::log::{Header, MAGIC, Record};
 use culprit_format::trace::{LOG_VARIABLE, VERSION};
-use culprit_store::{Ending, Invocation, Modules};
+use culprit_store::{Ending, FailureRule, Invocation, Origin, Outcome, Run, TestRules};
 
 use super::endless::{RING_EVENTS, USUAL_EVENTS, events_needed, has_enough};
 use super::error::Unanswered;
 use crate::case::NamedCase;
 use crate::error::Doing;
 use crate::execute::{Execution, Executor, Job, Setup, names_input};
+use crate::replay::Replayer;
 
 /// The most events that a trace keeps unless told otherwise. They take about 4.5 GiB to answer from.
 pub const DEFAULT_EVENTS: u64 = 1 << 27;
@@ -38,16 +39,28 @@ pub struct Subject {
 }
 
 impl Subject {
-    pub(super) fn executor(&self, setup: &Setup, modules: Modules) -> crate::Result<Executor> {
+    pub fn stored(replayer: &Replayer, run: &Run) -> crate::Result<Self> {
+        let (invocation, case) = (replayer.invocation(run)?, replayer.case(run)?);
+        Ok(Self { invocation, case, is_made_up: run.origin == Origin::Explored })
+    }
+
+    pub(super) fn executor(&self, setup: &Setup) -> crate::Result<Executor> {
         let mut setup = setup.clone();
         let options = &mut setup.options;
         (options.fork_server, options.keep_output, options.scratch) =
             (false, true, self.is_made_up || options.scratch);
-        Executor::with_setup(&self.invocation, modules, &setup)
+        Executor::with_setup(&self.invocation, setup.modules.clone(), &setup)
     }
 
     pub fn run(&self, setup: &Setup) -> crate::Result<Execution> {
-        self.executor(setup, Modules::new())?.execute(&self.case.job())
+        self.executor(setup)?.execute(&self.case.job())
+    }
+
+    /// What it does, if it still passes.
+    pub fn contrast(&self, setup: &Setup, rule: FailureRule, most_events: u64) -> Option<Contrast> {
+        let plain = self.run(setup).ok()?;
+        let (trace, traced) = self.trace(&plain, setup, &TestRules::default(), most_events).ok()?;
+        (rule.judge(&traced.record.run) == Outcome::Passing).then(|| Contrast::new(trace))
     }
 
     /// `plain` is its untraced run. The log keeps the latest `most_events`, or as many as fit.
@@ -55,6 +68,7 @@ impl Subject {
         &self,
         plain: &Execution,
         setup: &Setup,
+        test_rules: &TestRules,
         most_events: u64,
     ) -> Result<(Trace, Execution), Unanswered> {
         let is_hang = plain.record.run.ending == Ending::Timeout;
@@ -69,8 +83,7 @@ impl Subject {
         setup.options.limits.memory += log_bytes;
         let crash = plain.record.run.crash.as_ref();
         setup.stack = crash.is_none_or(|it| it.kind != "stack-overflow").then_some(STACK_BYTES);
-        let modules = Modules::new();
-        let mut executor = self.executor(&setup, modules.clone())?;
+        let mut executor = self.executor(&setup)?;
         let log = executor.shared_folder().join("trace");
         create_log(&log, most_events)?;
         executor.set_variable(LOG_VARIABLE, &log);
@@ -85,16 +98,15 @@ impl Subject {
             timeout.max(plain.elapsed * SLOWDOWN * 2) + plain.elapsed * SLOWDOWN
         };
         let traced = executor.execute(&Job { timeout: Some(timeout), ..self.case.job() })?;
-        let is_standard =
-            !names_input(&self.invocation.command) && !names_input(&self.case.case.args);
+        let is_standard = !names_input(&self.invocation.command);
         let input = self.case.input.as_deref();
         let setting =
             input.map_or_else(Setting::default, |it| Setting::with_input(it, is_standard));
         let setting = setting.following_pointers(plain.record.run.leaked()).ending_after(first);
-        let (mut trace, units) = (Trace::read(&log, setting)?, modules.units());
+        let (mut trace, units) = (Trace::read(&log, setting)?, setup.modules.units());
         let (units, are_tests) =
             (units.values().map(|unit| &**unit), self.invocation.ctest.is_some());
-        trace.set_test_code(&TestCode::find(units, &setup.test_rules, are_tests));
+        trace.set_test_code(&TestCode::find(units, test_rules, are_tests));
         Ok((trace, traced))
     }
 }

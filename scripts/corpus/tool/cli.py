@@ -108,8 +108,7 @@ def do_clues(args: Args) -> None:
 
 
 def do_review(args: Args) -> None:
-    metrics = review.METRICS if args.metrics else ()
-    review.report(args.root, load_cases(args.root), args.kept, args.culprit, metrics)
+    review.report(args.root, load_cases(args.root), args.kept, args.culprit, args.metrics)
 
 
 def do_sampled(args: Args) -> None:
@@ -185,7 +184,7 @@ def parser() -> argparse.ArgumentParser:
     sub = command("review", do_review, "rank the kept stores, each with its library left out")
     sub.add_argument("kept", type=absolute, metavar="DIR")
     sub.add_argument("--culprit", default="culprit", type=executable, metavar="PATH")
-    sub.add_argument("--metrics", action="store_true", help="also rank by each named metric")
+    sub.add_argument("--metrics", nargs="+", default=["ochiai"], help="to rank the suites by too")
 
     sub = command("sampled", do_sampled, "score sampled runs of light builds beside whole ones")
     sub.add_argument("--only", default="*", metavar="GLOB,...")

@@ -1,10 +1,12 @@
-"""Fitting the line model to kept stores: its weights, and how its scores become a probability."""
+"""Fitting the line model to kept stores: its weights, and how its scores become a probability.
+
+`Model` repeats the arithmetic of the analyzer's `score/model.rs`.
+"""
 
 from __future__ import annotations
 
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Collection, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -12,193 +14,186 @@ import numpy as np
 from scipy.optimize import minimize
 from scipy.special import expit, logit, softmax
 
-from .kept import Kept, model_without, stores
-from .likelihood import ANALYZER, HOPELESS, Belief, Flags, Floats, Table, likeliest, write_numbers
+from .kept import model_without, stores
+from .likelihood import ANALYZER, HOPELESS, Belief, Floats, likeliest, write_numbers
 from .model import Case
-from .process import call
 from .review import LEADING
+from .samples import Sample, importance, read_all
 from .score import Rank, summary
 
 SHIPPED = ANALYZER / "score" / "model.tsv"
-SHRINKAGE = 4.0
-"""How hard a weight with no prior is pulled towards 0, in units of its factor's spread."""
-FIRMNESS = 60.0
-"""How hard the others are pulled towards their priors."""
+FIRMNESS = 50.0
+"""How hard a weight is pulled towards its prior, in units of its factor's spread."""
 LEAST_SPREAD = 0.2
-TRACED = "Traced"
-"""It is no part of the product, but what the analyzer falls back on if the counts mislead."""
-UNSEEN = 0.01
-"""As in the analyzer: the share that is always left to lines that no run showed."""
-INJECTED_SHARE = 0.35
-"""What injected and generated faults together count for, beside the real bugs' 1."""
+FITTED_ROWS = 1500
+"""The rest of a case's lines score too little to matter."""
+UNSEEN = (0.01, 0.5)
+"""The share that is left to lines that nothing speaks for: with passing runs, and with none."""
+BY_FAILURE, LONE_CRASH = "ByFailure", "LoneCrash"
+VOTERS = ("FunctionCoverage", "Chain", "Cause")
 PRIORS = {
-    # From a fit to 194 faults, none of them `real-*`, and scaled to leave room for the trace.
+    # Round numbers near earlier fits.
     "Recall": 2.0,
-    "Rarity": 0.48,
-    "NearbyCoverage": 0.26,
-    "FunctionCoverage": 0.27,
-    "Predicate": 0.12,
-    "Implicated": 0.36,
-    "Consumes": 0.22,
-    "Nearness": 0.13,
-    "Constant": 0.5,
-    "Repaired": 1.3,
+    "Coverage": 0.6,
+    "FunctionCoverage": 0.4,
+    "Predicate": 0.25,
+    "Guard": 0.5,
+    "Implicated": 0.5,
+    "Origin": 0.5,
+    "Chain": 0.6,
+    "Blame": 0.15,
+    "Repetition": -0.4,
+    "Silent": 0.7,
+    "Returns": -0.7,
+    "Repaired": 1.0,
+    "Keeps": 1.5,
     "Harmless": 1.5,
-    "Unrivalled": 1.2,
+    "Unrivalled": 1.5,
     # By reasoning: the corpus tests these little or never.
     "SharedByAll": 1.0,
     "Lifetime": 1.5,
     "ArraySize": 2.0,
     "Notices": -3.0,
-    "Dodges": -2.0,
-    "OffByOne": 1.0,
+    "OffByOne": 1.5,
     "Changed": 1.0,
 }
-"""Three libraries' real bugs are too few to fit every weight: from 0, unseen libraries fare worse."""
+"""Six libraries' real bugs are too few to fit every weight: from 0, unseen libraries fare worse."""
 EVIDENCE = {
-    "coverage": {"Rarity", "Coverage", "NearbyCoverage", "FunctionCoverage"},
-    "predicates": {"Predicate", "Implicated", "Consumes", "Origin"},
-    "the stack": {"Nearness", "Lifetime", "ArraySize", "Notices"},
-    "the trace": {"Chain", TRACED, "Blame", "Repetition"},
-    "experiments": {"Repaired", "Harmless", "Unrivalled", "Dodges", "OffByOne"},
+    "coverage": {"Coverage", "FunctionCoverage"},
+    "predicates": {"Predicate", "Guard", "Implicated", "Origin"},
+    "the trace": {"Chain", "Blame", "Repetition", BY_FAILURE},
+    "experiments": {"Repaired", "Keeps", "Harmless", "Unrivalled", "OffByOne"},
+    "the stack and the kind of statement": {"Silent", "Returns", "Lifetime", "ArraySize", "Notices"},
 }
-"""The factors by the kind of evidence that they need."""
+"""The factors by the kind of evidence that they chiefly need. A few also draw on another."""
 
 
 @dataclass(frozen=True)
-class Sample:
-    """The lines that one case's failures ran, as rows of factors."""
+class Model:
+    weights: Floats
+    by_failure: float
+    """The chance that the failure alone is the better guide to a lone crash."""
 
-    kept: Kept
-    factors: Floats
-    is_truth: Flags
-    traced: Floats | None
-    """Each line's share by the traces alone, if the runs were made up from one crashing input."""
+    def trust(self, sample: Sample) -> float:
+        return self.by_failure if is_lone(sample) else 0.0
 
-    def shares(self, weights: Floats, misleading: float) -> Floats:
-        shares = np.asarray(softmax(self.factors @ weights))
-        if self.traced is None:
-            return shares
-        return np.asarray((1 - misleading) * shares + misleading * self.traced)
+    def chances(self, sample: Sample) -> Floats:
+        by_all, trust = softmax(sample.table.factors @ self.weights), self.trust(sample)
+        return np.asarray((1 - trust) * by_all + trust * softmax(sample.factor(BY_FAILURE)))
 
-    def position(self, weights: Floats, misleading: float) -> Rank:
+    def position(self, sample: Sample) -> Rank:
         """The truth loses its ties."""
-        if not self.is_truth.any():
+        is_truth, chances = sample.table.is_truth, self.chances(sample)
+        if not is_truth.any():
             return None
-        scores = self.shares(weights, misleading)
-        return 1 + int((scores[~self.is_truth] >= scores[self.is_truth].max()).sum())
+        return 1 + int((chances[~is_truth] >= chances[is_truth].max()).sum())
 
-    def leading_log_odds(self, weights: Floats, misleading: float) -> float:
-        shares = np.sort(self.shares(weights, misleading))
-        return float(logit((1 - UNSEEN) * shares[-LEADING:].sum() / shares.sum()))
-
-
-def read_sample(kept: Kept, culprit: str) -> tuple[list[str], Sample]:
-    text = call([culprit, "rank", "--factors", "--store", kept.store])
-    table = Table.parse(text, "line", kept.case)
-    is_hedged = kept.mode == "single" and len(table.is_truth) > 0
-    traced = np.exp(table.factors[:, table.names.index(TRACED)]) if is_hedged else None
-    return table.names, Sample(kept, table.factors, table.is_truth, traced)
+    def signs(self, sample: Sample) -> list[float]:
+        """What the probability's log odds are a weighted sum of."""
+        chances = self.chances(sample)
+        leading = np.argsort(-chances)[:LEADING]
+        votes = (np.average(sample.factor(it)[leading], weights=chances[leading]) for it in VOTERS)
+        unseen = UNSEEN[int(sample.factor("Unopposed")[0])]
+        share = logit((1 - unseen) * chances[leading].sum())
+        return [float(each) for each in (1, np.log(len(chances)), share, *votes)]
 
 
-def importance(samples: Sequence[Sample]) -> Floats:
-    """Real bugs count most, and a library's share grows only with the root of its cases."""
-    real = Counter(each.kept.library for each in samples if each.kept.is_real)
-    shares = {library: count**0.5 for library, count in real.items()}
-    unit = real.total() / sum(shares.values()) if real else 0.0
-    made = len(samples) - real.total()
-    of_made = min(1.0, INJECTED_SHARE * real.total() / made) if real and made else 1.0
-    return np.array(
-        [unit / shares[each.kept.library] if each.kept.is_real else of_made for each in samples]
-    )
+def is_lone(sample: Sample) -> bool:
+    return bool(sample.factor(LONE_CRASH)[0])
 
 
-def fit_weights(
-    samples: Sequence[Sample], names: Sequence[str], left_out: Collection[str]
-) -> Floats:
-    """The weights under which a line drawn by its score is likeliest to be a faulty one."""
-    used = np.array([name not in {*left_out, TRACED} for name in names])
-    findable = [each for each in samples if each.is_truth.any()]
+def found_by_failure(sample: Sample) -> float:
+    return float(softmax(sample.factor(BY_FAILURE))[sample.table.is_truth].sum())
+
+
+def fit_weights(samples: Sequence[Sample], model: Model, left_out: Collection[str]) -> Floats:
+    """The weights under which a line drawn by its chance is likeliest to be a faulty one."""
+    names = samples[0].table.names
+    used = np.array([name in PRIORS and name not in left_out for name in names])
+    prior = np.array([PRIORS.get(name, 0.0) for name in names])[used]
+    findable = [each for each in samples if each.table.is_truth.any()]
+    best = [np.argsort(-it.table.factors[:, used] @ prior)[:FITTED_ROWS] for it in findable]
+    tables = [it.table.factors[rows][:, used] for it, rows in zip(findable, best, strict=True)]
     # Only differences between the lines of one case count.
-    centred = [each.factors[:, used] - each.factors[:, used].mean(axis=0) for each in findable]
-    spread = np.maximum(np.concatenate(centred).std(axis=0), LEAST_SPREAD)
-    cases = [(rows / spread, each.is_truth) for rows, each in zip(centred, findable, strict=True)]
-    prior = np.array([PRIORS.get(name, 0.0) for name in names])[used] * spread
-    firmness = np.array([FIRMNESS if name in PRIORS else SHRINKAGE for name in names])[used]
+    spread = np.sqrt(np.mean([rows.var(axis=0) for rows in tables], axis=0)).clip(LEAST_SPREAD)
+    cases = [
+        (table / spread, each.table.is_truth[rows])
+        for table, each, rows in zip(tables, findable, best, strict=True)
+    ]
+    trust = np.array([model.trust(each) for each in findable])
+    otherwise = (trust * [found_by_failure(each) for each in findable] + HOPELESS) / (1 - trust)
     # Evidence that should speak for a line never counts against it.
-    belief = Belief(prior, firmness, np.where(prior > 0, 0.0, -np.inf))
+    least = np.where(prior > 0, 0.0, -np.inf)
+    belief = Belief(prior * spread, np.full(len(prior), FIRMNESS), least)
     weights = np.zeros(len(used))
-    weights[used] = likeliest(cases, importance(findable), belief) / spread
+    weights[used] = likeliest(cases, importance(findable), belief, otherwise) / spread
     return weights
 
 
-def fit_misleading(samples: Sequence[Sample], weights: Floats) -> float:
+def fit_trust(samples: Sequence[Sample], weights: Floats) -> float:
+    by_all = [softmax(it.table.factors @ weights)[it.table.is_truth].sum() for it in samples]
+    found = np.array([by_all, [found_by_failure(each) for each in samples]])
     counts = importance(samples)
 
-    def likelihood(chance: float) -> float:
-        found = [each.shares(weights, chance)[each.is_truth].sum() for each in samples]
-        return float(counts @ np.log(np.array(found) + HOPELESS))
+    def likelihood(trust: float) -> float:
+        return float(counts @ np.log(np.array([1 - trust, trust]) @ found + HOPELESS))
 
-    return max((twentieths / 20 for twentieths in range(20)), key=likelihood)
+    return max((hundredths / 100 for hundredths in range(100)), key=likelihood)
 
 
-def fit_probability(samples: Sequence[Sample], weights: Floats, misleading: float) -> Floats:
-    """The slope and intercepts that best predict whether the leading lines hold the fault."""
-    log_odds = np.array([each.leading_log_odds(weights, misleading) for each in samples])
-    positions = [each.position(weights, misleading) or np.inf for each in samples]
-    is_hedged = np.array([each.traced is not None for each in samples])
-    is_right = np.array(positions) <= LEADING
-    counts = importance(samples)
+def fit_model(samples: Sequence[Sample], left_out: Collection[str] = ()) -> Model:
+    """Fits the weights and the mixture in turn, the latter to real bugs alone."""
+    model = Model(np.zeros(0), 0.0)
+    lone = [each for each in samples if each.kept.is_real and is_lone(each)]
+    for _ in range(2):
+        weights = fit_weights(samples, model, left_out)
+        model = Model(weights, 0.0 if BY_FAILURE in left_out else fit_trust(lone, weights))
+    return model
 
-    def loss(line: Floats) -> float:
-        chances = expit(line[0] * log_odds + line[1] + line[2] * is_hedged)
+
+def fit_odds(samples: Sequence[Sample], model: Model) -> Floats:
+    """The weights of the signs that best predict whether the leading lines hold the fault."""
+    signs, counts = np.array([model.signs(each) for each in samples]), importance(samples)
+    is_right = np.array([model.position(each) or np.inf for each in samples]) <= LEADING
+
+    def loss(weights: Floats) -> float:
+        chances = expit(signs @ weights)
         return float(-counts @ np.log(np.where(is_right, chances, 1 - chances)))
 
-    return np.asarray(minimize(loss, np.array([1.0, 0.0, 0.0])).x)
+    bounds = [(-np.inf, np.inf)] * 2 + [(0.0, np.inf)] * (1 + len(VOTERS))
+    return np.asarray(minimize(loss, np.zeros(signs.shape[1]), bounds=bounds).x)
 
 
-def write_model(path: Path, names: Sequence[str], samples: Sequence[Sample]) -> None:
-    weights = fit_weights(samples, names, set())
-    misleading = fit_misleading(samples, weights)
-    slope, intercept, hedged = fit_probability(samples, weights, misleading)
-    numbers = dict(zip(names, weights, strict=True))
-    numbers |= {"misleading": misleading, "slope": slope, "intercept": intercept, "hedged": hedged}
-    write_numbers(path, numbers)
+def write_model(path: Path, samples: Sequence[Sample]) -> None:
+    model = fit_model(samples)
+    numbers = dict(zip(samples[0].table.names, model.weights, strict=True))
+    numbers["by_failure"] = model.by_failure
+    odds = ("odds", "odds.lines", "odds.share", *(f"odds.{voter}" for voter in VOTERS))
+    write_numbers(path, numbers | dict(zip(odds, fit_odds(samples, model), strict=True)))
 
 
 def others(samples: Sequence[Sample], library: str) -> list[Sample]:
     return [each for each in samples if each.kept.library != library]
 
 
-def print_without(kind: str, names: Sequence[str], samples: Sequence[Sample]) -> None:
+def print_without(kind: str, samples: Sequence[Sample]) -> None:
     """Each group's positions, under weights fitted without the case's library."""
-    libraries = {each.kept.library for each in samples}
-    left_out = EVIDENCE.get(kind, set())
-    groups: dict[str, list[Rank]] = {}
-    for library in libraries:
-        seen = others(samples, library)
-        weights = fit_weights(seen, names, left_out)
-        misleading = 0.0 if TRACED in left_out else fit_misleading(seen, weights)
+    groups: dict[str, list[Rank]] = defaultdict(list)
+    for library in {each.kept.library for each in samples}:
+        model = fit_model(others(samples, library), EVIDENCE.get(kind, ()))
         for each in (each for each in samples if each.kept.library == library):
-            groups.setdefault(each.kept.group, []).append(each.position(weights, misleading))
-    print(
-        f"without {kind}",
-        *(f"  {summary(name, groups[name])}" for name in sorted(groups)),
-        sep="\n",
-    )
+            groups[each.kept.group].append(model.position(each))
+    print(f"without {kind}", *(f"  {summary(*it)}" for it in sorted(groups.items())), sep="\n")
 
 
 def fit(cases: Sequence[Case], folder: Path, culprit: str, ship: bool, ablate: bool) -> None:
     """Write a model without each library beside the stores that `evaluate --keep` left."""
-    with ThreadPoolExecutor(2) as pool:
-        read = list(pool.map(lambda it: read_sample(it, culprit), stores(cases, folder)))
-    names = max((names for names, _ in read), key=len)
-    samples = [sample for _, sample in read if len(sample.is_truth)]
-    for library in {each.library for each in stores(cases, folder)}:
-        write_model(model_without(library, folder), names, others(samples, library))
+    kept = stores(cases, folder)
+    samples = read_all(kept, culprit)
+    for library in {each.library for each in kept}:
+        write_model(model_without(library, folder), others(samples, library))
     whole = SHIPPED if ship else folder / "models" / "all.tsv"
-    write_model(whole, names, samples)
+    write_model(whole, samples)
     print(whole.read_text())
-    if ablate:
-        for kind in ["nothing", *EVIDENCE]:
-            print_without(kind, names, samples)
+    for kind in ["nothing", *EVIDENCE] if ablate else []:
+        print_without(kind, samples)

@@ -53,8 +53,14 @@ class Belief:
     least: Floats
 
 
-def likeliest(cases: Sequence[tuple[Floats, Flags]], counts: Floats, belief: Belief) -> Floats:
-    """Each case is its rows of factors, with those that are faulty. It counts `counts` times."""
+def likeliest(
+    cases: Sequence[tuple[Floats, Flags]],
+    counts: Floats,
+    belief: Belief,
+    otherwise: Floats | float = HOPELESS,
+) -> Floats:
+    """Each case is its rows of factors, with those that are faulty. It counts `counts` times, and
+    has a chance of being found `otherwise`, whatever the weights."""
     factors = np.concatenate([rows for rows, _ in cases])
     is_truth = np.concatenate([flags for _, flags in cases])
     sizes = [len(flags) for _, flags in cases]
@@ -65,10 +71,10 @@ def likeliest(cases: Sequence[tuple[Floats, Flags]], counts: Floats, belief: Bel
         chances = np.exp(scores - np.repeat(np.maximum.reduceat(scores, starts), sizes))
         chances /= np.repeat(np.add.reduceat(chances, starts), sizes)
         found = np.add.reduceat(chances * is_truth, starts)
-        pull = np.repeat(counts / (found + HOPELESS), sizes)
+        pull = np.repeat(counts / (found + otherwise), sizes)
         slopes = chances * (np.repeat(found, sizes) - is_truth) * pull
         moved = weights - belief.prior
-        total = belief.firmness * moved @ moved / 2 - counts @ np.log(found + HOPELESS)
+        total = belief.firmness * moved @ moved / 2 - counts @ np.log(found + otherwise)
         return float(total), slopes @ factors + belief.firmness * moved
 
     bounds = [(least, np.inf) for least in belief.least]

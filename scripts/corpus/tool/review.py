@@ -16,7 +16,6 @@ from .model import Case, CorpusError
 from .process import call
 from .score import Rank, score_report, show, summary
 
-METRICS = ("importance", "proximity", "increase", "cbi", "ochiai", "tarantula", "dstar")
 BANDS = (0.0, 0.3, 0.5, 0.7, 1.01)
 LEADING = 3
 

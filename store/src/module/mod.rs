@@ -6,6 +6,7 @@ mod symbols;
 mod table;
 
 use std::collections::{BTreeMap, HashMap};
+use std::fmt;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, OnceLock, RwLock};
 
@@ -41,6 +42,12 @@ pub(crate) struct Module {
     /// Its file, as the first dump that was read names it.
     pub loaded_from: OnceLock<PathBuf>,
     symbols: Mutex<Symbols>,
+}
+
+impl fmt::Debug for Modules {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_list().entries(self.ids()).finish()
+    }
 }
 
 impl Modules {

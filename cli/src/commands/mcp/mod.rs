@@ -21,7 +21,7 @@ use rmcp::service::ServerInitializeError;
 
 use self::server::{Server, TICK};
 use super::run::sandbox::Allowances;
-use super::run::target::stop_on_interrupt;
+use crate::interrupt::stop_on_interrupt;
 use crate::listing::warn;
 use crate::options::StoreOption;
 

@@ -13,7 +13,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::Value;
 
-use crate::commands::run::target::duration;
+use crate::options::duration;
 
 #[derive(Deserialize, JsonSchema)]
 pub struct Cases {

@@ -22,7 +22,6 @@ use serde_json::{Value, json};
 use super::call::Call;
 use super::pages::Answer;
 use super::parameters::{Diagnose, OneRun, TryChange, ValuesAt, Verify, Why, seconds, visit};
-use crate::commands::diagnose::drop_spent_helps;
 use crate::commands::since::SinceOption;
 use crate::commands::verify::Replay;
 use crate::commands::why::traced;
@@ -132,9 +131,8 @@ fn diagnose(
     }
     let mut request = Request::default();
     request.changes = SinceOption { since }.changes()?;
-    let mut findings = Investigation::new(&store, settings, &|event| call.observe(event))
+    let findings = Investigation::new(&store, settings, &|event| call.observe(event))
         .diagnose(&target, &request)?;
-    drop_spent_helps(&mut findings);
 
     let context = context(&findings.report.files)?;
     let report: Value = serde_json::from_str(&culprit_report::findings_json(&findings, &context))?;

@@ -4,7 +4,6 @@ pub mod progress;
 pub mod sandbox;
 pub mod target;
 
-use std::io::{self, Write};
 use std::path::Path;
 use std::process::ExitCode;
 use std::time::{Duration, Instant};
@@ -13,8 +12,9 @@ use anyhow::bail;
 use culprit_runner::{Pool, Recorder, Stop, Suite, Tally};
 use culprit_store::{FailureRule, Modules, Store};
 
-use self::target::{TargetOptions, WorkerOptions, stop_on_interrupt};
-use crate::listing::{counted, warn};
+use self::target::{TargetOptions, WorkerOptions};
+use crate::interrupt::stop_on_interrupt;
+use crate::listing::{counted, print, warn};
 use crate::options::JudgedStore;
 
 /// The most that is spent on finding the tests that depend on others.
@@ -57,7 +57,7 @@ pub fn execute(arguments: Arguments) -> anyhow::Result<ExitCode> {
 }
 
 /// Runs the suite until it is done or stopped, with a progress bar.
-pub fn store_runs(
+fn store_runs(
     store: &Store,
     suite: &Suite,
     test: Option<&str>,
@@ -137,14 +137,6 @@ fn summary(tally: &Tally, elapsed: Duration, store: &Path) -> String {
         elapsed.as_secs_f64(),
         store_argument(store),
     )
-}
-
-/// Prints a result. A reader that has left does not change the exit status.
-pub fn print(text: &str) -> io::Result<()> {
-    match io::stdout().write_all(text.as_bytes()) {
-        Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
-        result => result,
-    }
 }
 
 /// The `--store` that a later command needs to find `store`, if any.

@@ -5,13 +5,13 @@ use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use anyhow::Context;
 use clap::builder::{OsStringValueParser, TypedValueParser};
 use culprit_runner::investigation::Settings;
 use culprit_runner::{GoodBuild, Options, Pool, Setup, Shard, Stop, Suite, Target};
-use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
 
 use super::sandbox::SandboxOptions;
+use crate::interrupt::stop_on_interrupt;
+use crate::options::duration;
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "What to run")]
@@ -131,34 +131,4 @@ impl WorkerOptions {
         settings.setup = self.setup(&stop_on_interrupt()?);
         Ok(settings)
     }
-}
-
-/// A stop that Ctrl-C, SIGTERM and a hang-up set. A second Ctrl-C ends us at once.
-pub fn stop_on_interrupt() -> anyhow::Result<Stop> {
-    let stop = Stop::new();
-    signal_hook::flag::register_conditional_default(SIGINT, stop.flag())
-        .context("cannot catch Ctrl-C")?;
-    for signal in [SIGINT, SIGTERM].into_iter().chain((!ignores_hangups()).then_some(SIGHUP)) {
-        signal_hook::flag::register(signal, stop.flag()).context("cannot catch Ctrl-C")?;
-    }
-    Ok(stop)
-}
-
-/// As under `nohup`.
-fn ignores_hangups() -> bool {
-    let status = std::fs::read_to_string("/proc/self/status").unwrap_or_default();
-    let mask = status.lines().find_map(|line| line.strip_prefix("SigIgn:"));
-    let mask = mask.and_then(|mask| u64::from_str_radix(mask.trim(), 16).ok());
-    mask.is_some_and(|mask| mask >> (SIGHUP - 1) & 1 == 1)
-}
-
-/// A time above zero. A bare number is seconds.
-pub fn duration(text: &str) -> Result<Duration, String> {
-    const LONGEST: Duration = Duration::from_secs(365 * 24 * 3600);
-    let time = match text.parse() {
-        Ok(seconds) => Duration::try_from_secs_f64(seconds).ok(),
-        Err(_) => humantime::parse_duration(text).ok(),
-    };
-    time.filter(|time| !time.is_zero() && *time <= LONGEST)
-        .ok_or_else(|| "write a time above 0 and up to a year, such as 500ms, 10s or 2m".into())
 }

@@ -15,9 +15,10 @@ use culprit_store::{Ending, Run, Selection, Store};
 
 use self::findings::{Findings, is_unchanged};
 use super::run::progress;
-use super::run::target::{WorkerOptions, duration, stop_on_interrupt};
+use super::run::target::WorkerOptions;
+use crate::interrupt::stop_on_interrupt;
 use crate::listing::{FormatOption, counted, warn};
-use crate::options::StoreOption;
+use crate::options::{StoreOption, duration};
 
 const FAILURES_FOUND: u8 = 3;
 

@@ -46,6 +46,11 @@ impl Default for Policy {
 }
 
 impl Policy {
+    /// Whether no write of a run can reach the user's files, by any path.
+    pub(crate) fn guards_files(&self) -> bool {
+        matches!(self.chosen(), Isolation::Namespaces | Isolation::Landlock)
+    }
+
     /// A run that makes more files is killed, however small they are.
     pub(super) const FILES: u64 = 100_000;
 

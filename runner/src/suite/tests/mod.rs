@@ -10,7 +10,7 @@ use culprit_store::{Case, Ending, FailureRule, Invocation, Modules, Outcome};
 
 use self::framework::Framework;
 use crate::ctest::{self, Selection};
-use crate::execute::{Executor, Isolation, Job, Setup};
+use crate::execute::{Executor, Job, Setup};
 use crate::program::Program;
 use crate::{Error, NamedCase, Result};
 
@@ -112,9 +112,7 @@ impl<'a> Splitter<'a> {
         count: usize,
         select: impl Fn(&[usize]) -> Case,
     ) -> Result<Vec<Vec<usize>>> {
-        let is_guarded =
-            matches!(self.setup.sandbox.chosen(), Isolation::Namespaces | Isolation::Landlock);
-        if !is_guarded || count < 2 || self.patience.is_zero() {
+        if !self.setup.sandbox.guards_files() || count < 2 || self.patience.is_zero() {
             return Ok(vec![Vec::new(); count]);
         }
         let (mut setup, deadline) = (self.setup.clone(), Instant::now() + self.patience);
