@@ -57,7 +57,7 @@ accuracy: build
 	@scripts/setup lint
 	python3 -m venv "$(TARGET)/corpus-tools"
 	"$(TARGET)/corpus-tools/bin/pip" install --quiet --requirement scripts/corpus/requirements.txt
-	scripts/corpus/accuracy "$(RELEASE)/culprit" "$(TARGET)/corpus-tools/bin/python" "$(TARGET)/accuracy"
+	scripts/corpus/accuracy "$(RELEASE)/culprit" "$(TARGET)/corpus-tools/bin/python" "$(TARGET)/accuracy" $(PARTS)
 
 bench: build
 	@scripts/setup test
