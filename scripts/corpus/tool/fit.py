@@ -63,7 +63,7 @@ EVIDENCE = {
     "predicates": {"Predicate", "Guard", "Implicated", "Origin"},
     "the trace": {"Chain", "Blame", "Repetition", BY_FAILURE},
     "experiments": {"Repaired", "Keeps", "Harmless", "Unrivalled", "OffByOne"},
-    "the stack and the kind of statement": {"Silent", "Returns", "Lifetime", "ArraySize", "Notices"},
+    "the stack and the code": {"Silent", "Returns", "Lifetime", "ArraySize", "Notices"},
 }
 """The factors by the kind of evidence that they chiefly need. A few also draw on another."""
 
