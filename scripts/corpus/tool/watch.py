@@ -57,10 +57,10 @@ def sample(culprit: str, work: Path, case: Case, count: int) -> Iterator[Read]:
             visit = ask("values", f"{place}#1")["visits"][0]
         except CorpusError:
             continue
-        # gdb stops before the line, so it cannot follow a pointer that the line itself sets.
+        # gdb stops before the line, so it sees neither a field nor a pointer that the line sets.
         written = {each["text"] for each in visit["written"]}
         fields = [each["text"] for each in visit["read"] if FIELD.fullmatch(each["text"])]
-        fields = [field for field in fields if field.split("->")[0] not in written]
+        fields = [field for field in fields if not {field, field.split("->")[0]} & written]
         if not fields:
             continue
         field = chance.choice(fields)
