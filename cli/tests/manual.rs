@@ -44,7 +44,7 @@ fn the_readme_ends_in_the_diagnosis_that_it_shows() {
     let readme = page("README.md");
     let line = |start: &str| readme.lines().find(|line| line.starts_with(start)).unwrap();
     // How sure it sounds varies with the inputs that it makes up.
-    let headline = line("Best guess: ").trim_start_matches("Best guess: ");
+    let headline = line("Look at ").trim_start_matches("Look at ");
     for shown in [headline, line("    >  "), line("       + ")] {
         assert!(report.contains(shown), "{shown}\nis not in\n{report}");
     }
