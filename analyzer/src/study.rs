@@ -4,7 +4,7 @@ use culprit_store::{Result, Snapshot};
 
 use crate::bugs::by_cause;
 use crate::bugs::facts::Scene;
-use crate::plan::choice::{self, Wanted};
+use crate::plan::choice::{self, Agenda, Wanted};
 use crate::plan::experiment::Plan;
 use crate::plan::traces::{self, TracePlan};
 use crate::report::assemble::assemble;
@@ -37,23 +37,29 @@ impl<'a> Study<'a> {
         reported.map(|scene| traces::plan(self.snapshot, &self.counted, &scene.cohort))
     }
 
-    /// Says, for each bug, how to force predicates and on which failures.
+    /// The plans alone of [`Self::agendas`].
     pub fn plan_experiments(&self, wanted: Wanted) -> Result<Vec<Plan>> {
+        Ok(self.agendas(wanted)?.into_iter().map(|agenda| agenda.plan).collect())
+    }
+
+    /// Says, for each bug, how to force predicates and on which failures, and which lines to edit.
+    pub fn agendas(&self, wanted: Wanted) -> Result<Vec<Agenda>> {
         let (traces, _) = self.snapshot.store().traces()?;
         // Earlier verdicts play no part, so that the same predicates are tried each time.
-        let none = StoredExperiments::new(&[]);
+        let none = StoredExperiments::new(&[], &[]);
         let ranked = rank_bugs(&self.counted, &self.scenes, &none, &traces, self.request);
-        Ok(choice::plans(&ranked, wanted))
+        Ok(choice::agendas(&ranked, wanted))
     }
 
     /// Ranks the predicates and lines, and tells each bug's story.
     pub fn findings(&self) -> Result<Findings> {
         let store = self.snapshot.store();
         let (verdicts, (traces, warnings)) = (store.signed_verdicts()?, store.traces()?);
-        let tried = StoredExperiments::new(&verdicts);
+        let (edits, unread) = store.edits()?;
+        let tried = StoredExperiments::new(&verdicts, &edits);
         let ranked = rank_bugs(&self.counted, &self.scenes, &tried, &traces, self.request);
         let mut findings = assemble(self.snapshot, &self.counted, &ranked, self.request)?;
-        findings.report.warnings.extend(warnings);
+        findings.report.warnings.extend(warnings.into_iter().chain(unread));
         Ok(findings)
     }
 }

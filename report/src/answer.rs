@@ -115,7 +115,8 @@ impl<'a> Answer<'a> {
     /// What to underline in the headline.
     pub fn mark(&self) -> Option<Mark<'a>> {
         let line = &self.headline()?.location;
-        let tried = self.account.experiment.as_ref().map(|it| (&it.location, Extent::of(it.role)));
+        let tried = self.account.experiment.as_ref().filter(|it| it.location.column > 0);
+        let tried = tried.map(|it| (&it.location, Extent::of(it.role)));
         let tested = self.condition_at(line).map(|it| (&it.location, Extent::of(it.role)));
         let traced = self.step_at(line).map(|it| (&it.location, Extent::Expression));
         let (location, extent) = [tried, tested, traced]

@@ -13,7 +13,7 @@ use crate::wording::{count, place};
 /// The whole line if the expression is there as the compiler words it, or else the expression alone.
 pub fn before_and_after(tried: &TriedChange, sources: &Sources) -> Option<(String, String)> {
     let edit = tried.edit.as_ref()?;
-    let line = sources.line(&tried.location);
+    let line = sources.line(&tried.location).filter(|_| tried.location.column > 0);
     let in_line = line.and_then(|line| {
         let (bytes, new) = replacement(line, tried.location.column, tried.role, edit)?;
         let edited = [&line[..bytes.start], new.as_bytes(), &line[bytes.end..]].concat();
@@ -128,6 +128,7 @@ pub fn outcome(tried: &TriedChange, has_diff: bool) -> String {
     let Trial { cured, failing_tried, passing_tried, passing_changed, .. } = tried.trial;
     let change = if has_diff { "this change" } else { &tried.change };
     let checked = match (passing_tried, passing_changed) {
+        (0, _) if tried.spared > 0 => format!(" and never applied in {} passing", tried.spared),
         (0, _) => "; it was tried on no passing input".into(),
         (tried, 0) => format!(" and altered none of {tried} passing"),
         (tried, changed) => format!(" and altered {changed} of {tried} passing"),

@@ -172,6 +172,7 @@ fn experiment(tried: &TriedChange, context: &Context) -> Value {
         "before": before,
         "after": after,
         "forcing": forcing(&tried.trial),
+        "passing_spared": tried.spared,
         "doubts": tried.doubts,
     });
     at(&tried.location, fields)

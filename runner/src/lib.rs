@@ -10,6 +10,7 @@ mod case;
 pub mod confirm;
 mod ctest;
 mod difference;
+mod edits;
 mod error;
 mod execute;
 pub mod explore;

@@ -21,6 +21,7 @@ pub const INVOCATIONS: Shelf =
 pub const VERDICTS: Shelf =
     Shelf { folder: "verdicts", extension: "verdicts", magic: *b"CULPVERD" };
 pub const SIGNS: Shelf = Shelf { folder: "verdicts", extension: "signs", magic: *b"CULPSIGN" };
+pub const EDITS: Shelf = Shelf { folder: "verdicts", extension: "edits", magic: *b"CULPEDIT" };
 pub const CONDITIONS: Shelf =
     Shelf { folder: "notes", extension: "conditions", magic: *b"CULPCOND" };
 pub const LAUNCHES: Shelf = Shelf { folder: "notes", extension: "launches", magic: *b"CULPLNCH" };

@@ -10,7 +10,7 @@ use xxhash_rust::xxh3::xxh3_64;
 
 use crate::launch::Launch;
 use crate::notes::Period;
-use crate::shelf::{CONDITIONS, INVOCATIONS, LAUNCHES, NOTES, SIGNS, TRACES, VERDICTS};
+use crate::shelf::{CONDITIONS, EDITS, INVOCATIONS, LAUNCHES, NOTES, SIGNS, TRACES, VERDICTS};
 use crate::signs::Question;
 use crate::skipped::Skipped;
 use crate::wire::Magic;
@@ -228,6 +228,7 @@ impl Store {
         INVOCATIONS.copy::<Invocation>(&from.path, &self.path, skipped)?;
         VERDICTS.copy::<Vec<StoredVerdict>>(&from.path, &self.path, skipped)?;
         SIGNS.copy::<Vec<StoredSigns>>(&from.path, &self.path, skipped)?;
+        EDITS.copy::<Vec<u8>>(&from.path, &self.path, skipped)?;
         CONDITIONS.copy::<Period>(&from.path, &self.path, skipped)?;
         LAUNCHES.copy::<Vec<Launch>>(&from.path, &self.path, skipped)?;
         TRACES.copy::<Vec<u8>>(&from.path, &self.path, skipped)?;

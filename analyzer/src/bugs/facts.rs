@@ -9,6 +9,7 @@ use crate::bugs::falloff::Falloff;
 use crate::bugs::slice::{Lead, Slicer};
 use crate::program::graph::StepIndex;
 use crate::runs::counted::{Cohort, Condition, CountedRuns};
+use crate::runs::edit::Edit;
 use crate::runs::experiments::StoredExperiments;
 use crate::runs::repair::Repair;
 use crate::runs::verdict::Verdict;
@@ -30,6 +31,7 @@ pub struct BugFacts<'a> {
     /// By predicate: what forcing showed on this bug's failures.
     pub verdicts: FxHashMap<u32, Verdict>,
     pub repairs: Vec<Repair>,
+    pub edits: Vec<Edit>,
 }
 
 /// How directly something depends on each step, from 0 to 1.
@@ -61,7 +63,8 @@ impl<'a> BugFacts<'a> {
     pub fn new(counted: &'a CountedRuns<'a>, scene: &'a Scene, tried: &StoredExperiments) -> Self {
         let Scene { cohort, stacks, feeds_crash, .. } = scene;
         let (verdicts, repairs) = tried.on(counted, cohort);
-        Self { counted, cohort, stacks, feeds_crash, verdicts, repairs }
+        let edits = tried.edits_on(counted, cohort);
+        Self { counted, cohort, stacks, feeds_crash, verdicts, repairs, edits }
     }
 
     pub fn step_of(&self, condition: Condition) -> Option<StepIndex> {

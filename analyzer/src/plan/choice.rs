@@ -2,6 +2,7 @@
 
 use culprit_format::sites::PredicateId;
 
+use crate::plan::edits::{self, EditSite};
 use crate::plan::experiment::{self, Plan};
 use crate::score::ranked_bug::RankedBug;
 
@@ -17,29 +18,36 @@ pub enum Wanted<'a> {
     Named(&'a [PredicateId]),
 }
 
+/// All that is to be tried on one bug.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Agenda {
+    pub plan: Plan,
+    /// Best first.
+    pub edit_sites: Vec<EditSite>,
+}
+
 /// One for each bug.
-pub fn plans(ranked_bugs: &[RankedBug], wanted: Wanted) -> Vec<Plan> {
+pub fn agendas(ranked_bugs: &[RankedBug], wanted: Wanted) -> Vec<Agenda> {
     let studied = ranked_bugs.iter().filter(|ranked| !ranked.is_incidental);
     let studied: f64 = studied.map(|ranked| ranked.facts.cohort.all.failing).sum();
-    let plan = |ranked: &RankedBug| {
+    let agenda = |ranked: &RankedBug| {
         let conditions = ranked.predicates.iter().map(|scored| scored.condition());
         match wanted {
             Wanted::Leading(count) => {
                 let share = ranked.facts.cohort.all.failing / studied;
                 let lines = (count as f64 * share.max(LEAST_SHARE)) as usize;
-                experiment::plan(ranked, conditions.take(count), lines)
+                let plan = experiment::plan(ranked, conditions.take(count), lines);
+                Agenda { plan, edit_sites: edits::sites(ranked, share.max(LEAST_SHARE)) }
             }
             Wanted::Named(ids) => {
                 let id = |predicate: u32| {
                     ranked.counted().catalog.predicates[predicate as usize].table.id
                 };
-                experiment::plan(
-                    ranked,
-                    conditions.filter(|condition| ids.contains(&id(condition.predicate))),
-                    0,
-                )
+                let named = conditions.filter(|condition| ids.contains(&id(condition.predicate)));
+                Agenda { plan: experiment::plan(ranked, named, 0), edit_sites: Vec::new() }
             }
         }
     };
-    ranked_bugs.iter().map(plan).collect()
+    ranked_bugs.iter().map(agenda).collect()
 }

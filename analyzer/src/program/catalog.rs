@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use culprit_format::sites::{self, Position, PredicateId, Profile, Relation, Shape, Unit};
-use culprit_store::{Location, Snapshot, UnitId, absolute_path};
+use culprit_store::{Location, Snapshot, TracedFile, UnitId, absolute_path};
 use rustc_hash::FxHashMap;
 
 use crate::program::test_code::TestCode;
@@ -277,6 +277,15 @@ impl<'a> Catalog<'a> {
             column,
             function: self.functions[function as usize].table.name.clone(),
         }
+    }
+
+    pub fn pooled(&self, file: &TracedFile) -> Option<u32> {
+        // A file may go by many paths, but its name and contents stay.
+        let alike = (0..).zip(&self.files).filter(|(_, known)| {
+            known.checksum == file.checksum
+                && known.absolute.file_name() == file.absolute.file_name()
+        });
+        alike.min_by_key(|(_, known)| known.absolute != file.absolute).map(|(index, _)| index)
     }
 
     pub fn location_of(&self, site: &Site) -> Location {

@@ -92,6 +92,7 @@ pub struct OtherCases {
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct TriedChange {
+    /// Its column is 0 if the change is to a whole statement, and the role then says nothing.
     pub location: Location,
     pub role: Role,
     /// As a phrase: "adding 1 to `n`".
@@ -99,6 +100,8 @@ pub struct TriedChange {
     /// `None` if no edit of the expression says the same.
     pub edit: Option<Edit>,
     pub trial: Trial,
+    /// How many passing inputs, besides the trial's, came by without the change applying.
+    pub spared: u32,
     /// Why it may avoid the mistake and not mend it, as clauses.
     pub doubts: Vec<String>,
 }
@@ -144,7 +147,7 @@ impl OtherCases {
 
 impl TriedChange {
     pub fn new(location: Location, role: Role, change: String, trial: Trial) -> Self {
-        Self { location, role, change, edit: None, trial, doubts: Vec::new() }
+        Self { location, role, change, edit: None, trial, spared: 0, doubts: Vec::new() }
     }
 }
 

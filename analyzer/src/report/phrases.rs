@@ -1,7 +1,7 @@
 //! Steps and repairs in words.
 
 use culprit_format::sites::{Action, Shape, Site};
-use culprit_store::Change;
+use culprit_store::{Change, EditCure, EditKind};
 
 use crate::program::graph::StepIndex;
 use crate::report::value::ValueOrigin;
@@ -58,5 +58,15 @@ pub fn describe_repair(counted: &CountedRuns, repair: Repair) -> String {
         Change::Decrement => format!("taking 1 from `{subject}`"),
         Change::Double => format!("doubling `{subject}`"),
         Change::Halve => format!("halving `{subject}`"),
+    }
+}
+
+/// As a phrase: "adding `p = NULL;`".
+pub fn describe_edit(EditCure { kind, before, after, .. }: &EditCure) -> String {
+    match (kind, after.strip_suffix(before).or(after.strip_prefix(before))) {
+        (EditKind::Skip, _) => "leaving it out".into(),
+        (EditKind::ResultCheck, _) => "checking the call's result".into(),
+        (_, Some(added)) if added.trim_end().ends_with(';') => format!("adding `{}`", added.trim()),
+        _ => format!("writing `{after}`"),
     }
 }

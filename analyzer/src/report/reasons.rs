@@ -4,7 +4,7 @@ use culprit_store::{Change, Trial};
 
 use crate::bugs::crash_stacks::Stack;
 use crate::report::findings::Findings;
-use crate::report::phrases::{describe_repair, describe_step};
+use crate::report::phrases::{describe_edit, describe_repair, describe_step};
 use crate::runs::repair::Repair;
 use crate::score::lines::ScoredLine;
 use crate::score::ranked_bug::RankedBug;
@@ -25,13 +25,18 @@ pub fn reason(ranked: &RankedBug, line: &ScoredLine) -> String {
     /// Below this share of the best, a predicate or a dependence is not the reason.
     const TELLING: f64 = 0.02;
     let counted = ranked.counted();
+    let cures = |cured| {
+        format!("cures {cured} of {cured} failing input{}", if cured == 1 { "" } else { "s" })
+    };
+    if let Some(edit) = &line.edit {
+        return format!("{} {}", describe_edit(&edit.cure), cures(edit.cure.trial.cured));
+    }
     if let Some(repair) = line.repair.filter(Repair::is_flawless) {
         let Trial { cured, skipped_work, .. } = repair.trial;
-        let inputs = if cured == 1 { "input" } else { "inputs" };
         let how = if skipped_work * 2 > cured { ", by skipping their work" } else { "" };
         let change = describe_repair(counted, repair);
         let but = limited_reach(ranked, repair).map_or(String::new(), |it| format!(", but {it}"));
-        return format!("{change} cures {cured} of {cured} failing {inputs}{how}{but}");
+        return format!("{change} {}{how}{but}", cures(cured));
     }
     let feeding = line.feeder.map_or(0.0, |(_, weight)| weight);
     match (line.predicate, line.feeder) {
@@ -58,10 +63,11 @@ pub fn take_from_chains(findings: &mut Findings, ranked_bugs: &[RankedBug]) {
             let Some(step) = steps.find(|it| it.location.is_same_line(&line.location)) else {
                 continue;
             };
-            let reason = match scored.repair.is_some_and(|repair| repair.is_flawless()) {
-                true => format!("{}; {}", step.deed, line.reason),
-                false => step.deed.clone(),
-            };
+            let reason =
+                match scored.edit.is_some() || scored.repair.is_some_and(|it| it.is_flawless()) {
+                    true => format!("{}; {}", step.deed, line.reason),
+                    false => step.deed.clone(),
+                };
             let merged = findings.report.lines.iter_mut();
             merged
                 .filter(|it| {

@@ -1,10 +1,11 @@
 //! The one experiment that a report shows for a bug, as an edit of the source.
 
-use culprit_format::sites::{Relation, Shape, Test};
+use culprit_format::sites::{Relation, Role, Shape, Test};
 use culprit_store::{Change, Location, Trial};
 
+use crate::program::catalog::Line;
 use crate::report::findings::{Edit, TriedChange};
-use crate::report::phrases::describe_repair;
+use crate::report::phrases::{describe_edit, describe_repair};
 use crate::report::reasons::limited_reach;
 use crate::report::value::Suspect;
 use crate::runs::counted::{Condition, CountedRuns};
@@ -17,15 +18,33 @@ const LEADING_LINES: usize = 3;
 /// The first line's. Or else the next lines', where one with witnesses goes before one without.
 pub fn best(ranked: &RankedBug, lines: &[Suspect]) -> Option<TriedChange> {
     let on = |Suspect { location, .. }: &Suspect| {
-        [repaired, forced, repaired_once].into_iter().find_map(|find| find(ranked, location))
+        [edited, repaired, forced, repaired_once]
+            .into_iter()
+            .find_map(|find| find(ranked, location))
     };
     let others = lines.iter().take(LEADING_LINES).skip(1).filter_map(on);
-    on(lines.first()?).or_else(|| others.min_by_key(|it| it.trial.passing_tried == 0))
+    on(lines.first()?).or_else(|| others.min_by_key(|it| it.trial.passing_tried + it.spared == 0))
 }
 
 fn is_at(counted: &CountedRuns, predicate: u32, location: &Location) -> bool {
-    let line = counted.catalog.site_of(predicate).line;
+    is_line(counted, counted.catalog.site_of(predicate).line, location)
+}
+
+fn is_line(counted: &CountedRuns, line: Line, location: &Location) -> bool {
     line.number == location.line && counted.catalog.files[line.file as usize].path == location.file
+}
+
+fn edited(ranked: &RankedBug, location: &Location) -> Option<TriedChange> {
+    let line = ranked.lines.iter().find(|it| is_line(ranked.counted(), it.line, location))?;
+    let cure = &line.edit.as_ref()?.cure;
+    let location = Location { column: 0, ..location.clone() };
+    let mut tried = TriedChange::new(location, Role::Condition, describe_edit(cure), cure.trial);
+    tried.edit = Some(Edit::Replace { before: cure.before.clone(), after: cure.after.clone() });
+    tried.spared = cure.spared;
+    if cure.spared == 0 && cure.diverted * 2 > cure.trial.passing_tried {
+        tried.doubts.push("it sends passing runs another way too".into());
+    }
+    Some(tried)
 }
 
 fn repaired(ranked: &RankedBug, location: &Location) -> Option<TriedChange> {

@@ -1,25 +1,41 @@
-//! Matches stored verdicts and repairs with the bugs that they were reached on.
+//! Matches stored verdicts, repairs and edits with the bugs that they were reached on.
 
 use culprit_format::sites::PredicateId;
-use culprit_store::{Change, Finding, RunId, Signs, StoredVerdict};
+use culprit_store::{Change, Finding, RunId, Signs, StoredEdits, StoredVerdict};
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use crate::program::catalog::Line;
 use crate::runs::counted::{Cohort, CountedRuns};
+use crate::runs::edit::Edit;
 use crate::runs::repair::Repair;
 use crate::runs::verdict::Verdict;
 
 pub struct StoredExperiments<'a> {
     /// Oldest first.
     by_predicate: FxHashMap<PredicateId, Vec<&'a Signed>>,
+    edits: &'a [StoredEdits],
 }
 
 type Signed = (StoredVerdict, Option<Signs>);
 
 impl<'a> StoredExperiments<'a> {
-    pub fn new(stored: &'a [Signed]) -> Self {
+    pub fn new(stored: &'a [Signed], edits: &'a [StoredEdits]) -> Self {
         let mut by_predicate: FxHashMap<_, Vec<_>> = FxHashMap::default();
         stored.iter().for_each(|it| by_predicate.entry(it.0.predicate).or_default().push(it));
-        Self { by_predicate }
+        Self { by_predicate, edits }
+    }
+
+    /// The cures among the latest edits that were tried on any of this cohort's runs.
+    pub fn edits_on(&self, counted: &CountedRuns, cohort: &Cohort) -> Vec<Edit> {
+        let runs = runs_of(counted, cohort);
+        let latest =
+            self.edits.iter().rfind(|it| it.failing_runs.iter().any(|run| runs.contains(run)));
+        let cures = latest.into_iter().flat_map(|edits| &edits.cures);
+        let edits = cures.filter_map(|cure| {
+            let line = Line { file: counted.catalog.pooled(&cure.file)?, number: cure.line };
+            Some(Edit { line, cure: cure.clone() })
+        });
+        edits.collect()
     }
 
     /// The verdicts, by predicate, and the repairs. Of several answers to one question it takes
@@ -30,11 +46,7 @@ impl<'a> StoredExperiments<'a> {
         counted: &CountedRuns,
         cohort: &Cohort,
     ) -> (FxHashMap<u32, Verdict>, Vec<Repair>) {
-        let runs: FxHashSet<RunId> = cohort
-            .members
-            .iter()
-            .map(|failure| counted.endings.failures[failure].record.run.id)
-            .collect();
+        let runs = runs_of(counted, cohort);
         let (mut verdicts, mut repairs) = (FxHashMap::default(), Vec::new());
         for (entry, predicate) in counted.catalog.predicates.iter().zip(0..) {
             let mut best: FxHashMap<Option<Change>, (usize, &Signed)> = FxHashMap::default();
@@ -62,4 +74,8 @@ impl<'a> StoredExperiments<'a> {
         }
         (verdicts, repairs)
     }
+}
+
+fn runs_of(counted: &CountedRuns, cohort: &Cohort) -> FxHashSet<RunId> {
+    cohort.members.iter().map(|failure| counted.endings.failures[failure].record.run.id).collect()
 }

@@ -3,6 +3,7 @@
 pub mod count;
 pub mod counted;
 pub mod counting;
+pub mod edit;
 pub mod endings;
 pub mod experiments;
 pub mod histogram;

@@ -17,7 +17,8 @@ pub fn explain(snapshot: &Snapshot, options: &Options) -> Result<Option<[FactorT
     let cohorts = Some(counted.reported_failures()).filter(|cohort| !cohort.members.is_empty());
     let scenes = Vec::from_iter(cohorts.map(|it| Scene::new(&counted, it, options.falloff)));
     let verdicts = snapshot.store().signed_verdicts()?;
-    let experiments = StoredExperiments::new(&verdicts);
+    let (edits, _) = snapshot.store().edits()?;
+    let experiments = StoredExperiments::new(&verdicts, &edits);
     let ((traces, _), request) = (snapshot.store().traces()?, options.clone().into());
     let Some(ranked) = rank_bugs(&counted, &scenes, &experiments, &traces, &request).pop() else {
         return Ok(None);

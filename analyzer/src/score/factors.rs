@@ -68,7 +68,7 @@ factors! {
         Lifetime,
         /// It sizes an array on which the crash depends.
         ArraySize,
-        /// It is an assertion or a check that announced the failure.
+        /// It only shows the failure: it asserts, or uses a null that an earlier check would stop.
         Notices,
         /// How early it stands in the trace's reading order, unless it is only the way out.
         Chain,
@@ -84,7 +84,7 @@ factors! {
         Repaired,
         /// How much of what was rare in a wrong result's run is kept by a repair that cures any.
         Keeps,
-        /// How surely a repair cures them, changes no passing run, and keeps what was rare in them.
+        /// How surely a repair or an edit cures them, changes no passing run, and keeps what they did.
         Harmless,
         /// Its share of the harmless cures of all lines: one that has no rivals counts for more.
         Unrivalled,

@@ -12,10 +12,12 @@ use crate::bugs::slice::{Lead, Slicer};
 use crate::program::catalog::Line;
 use crate::program::graph::StepIndex;
 use crate::runs::counted::{Cohort, Condition};
+use crate::runs::edit::Edit;
 use crate::runs::repair::Repair;
 use crate::runs::split::{Split, ratio};
 use crate::score::changed::{Changed, Marked};
 use crate::score::contents::{Contents, gather};
+use crate::score::cures::{self, Cure};
 use crate::score::factors::{LineFactor, evaluate, softened};
 use crate::score::options::Request;
 use crate::score::predicates::ScoredPredicate;
@@ -50,6 +52,8 @@ pub struct ScoredLine {
     pub feeder: Option<(StepIndex, f64)>,
     /// The change to it that came nearest to a fix.
     pub repair: Option<Repair>,
+    /// As [`Cure::edit`].
+    pub edit: Option<Edit>,
 }
 
 /// What takes other lines to work out. Each list is in the order of `lines`.
@@ -71,7 +75,8 @@ struct Scorer<'a> {
     every_failure: Cohort,
     /// The share of the failures that show the commonest line: the rate, if functions were sampled.
     recorded: f64,
-    /// The sum over the lines of their most harmless repair's merit.
+    cures: Vec<Cure>,
+    /// The sum of their merits.
     all_harmless: f64,
     is_lone_crash: bool,
 }
@@ -101,6 +106,8 @@ pub fn score(
         let best = functions.entry(contents.function).or_default();
         *best = best.max(contents.predicate_score());
     }
+    let origins: Vec<_> = origins.iter().map(|it| counted.graph.step(*it).line).collect();
+    let cures = cures::weigh(facts, lines, &origins);
     let scorer = Scorer {
         facts,
         traced,
@@ -111,11 +118,12 @@ pub fn score(
         breadth: (lines.len() as f64 / SMALL).log(LARGE / SMALL).clamp(LEAST_BREADTH, 1.0),
         functions,
         best_information: predicates.iter().map(|it| it.measure.information).fold(0.0, f64::max),
-        origins: origins.iter().map(|it| counted.graph.step(*it).line).collect(),
+        origins,
         changed: Changed::among(lines.iter().map(|(line, _)| *line), &marked, traced),
         recorded: contents().map(|it| it.recall(counted, facts.cohort)).fold(0.0, f64::max),
         every_failure: counted.reported_failures(),
-        all_harmless: contents().map(|it| it.best_repair(Repair::cures_faithfully)).sum(),
+        all_harmless: cures.iter().map(|cure| cure.merit).sum(),
+        cures,
         is_lone_crash: is_lone_crash(facts),
     };
     let mut scored: Vec<_> = (0..lines.len()).into_par_iter().map(|at| scorer.score(at)).collect();
@@ -150,14 +158,15 @@ impl Scorer<'_> {
         let has = |is: fn(&Action) -> bool| f64::from(steps.iter().any(|&step| is(action(step))));
         let place = self.origins.iter().position(|origin| *origin == line);
         let origin = place.map_or(0.0, |place| 1.0 / (1.0 + place as f64));
-        let harmless = contents.best_repair(Repair::cures_faithfully);
+        let Cure { merit: harmless, ref edit, is_downstream } = self.cures[at];
         let entering = counted.split(function.entered, cohort).information(cohort.all);
         let stores = has(|it| matches!(it, Action::Assign { constant: true, .. }));
         let jumps = has(|it| matches!(it, Action::Jump))
             * (1.0 - has(|it| matches!(it, Action::Call { .. })));
         let silent = stores.max(jumps) * (1.0 - has(|it| matches!(it, Action::Condition)));
         let notices = (has(aborts) * stacks.crashes_at(line))
-            .max(contents.best_repair(|repair| repair.only_notices().into()));
+            .max(contents.best_repair(|repair| repair.only_notices().into()))
+            .max(is_downstream.into());
         let feeding = steps.iter().map(|&step| (step, feeds_crash.on(step)));
         let feeder = feeding.filter(|(_, weight)| *weight > 0.0).max_by(|a, b| a.1.total_cmp(&b.1));
         let is_unopposed = cohort.all.passing == 0.0;
@@ -232,6 +241,7 @@ impl Scorer<'_> {
             chance: 0.0,
             predicate: contents.predicate,
             repair: repairs.max_by(|a, b| a.cures_harmlessly().total_cmp(&b.cures_harmlessly())),
+            edit: edit.clone(),
             feeder,
         }
     }

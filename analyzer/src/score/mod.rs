@@ -3,6 +3,7 @@
 pub mod changed;
 pub mod confidence;
 pub mod contents;
+pub mod cures;
 pub mod factor_table;
 pub mod factors;
 pub mod lines;

@@ -1,6 +1,6 @@
 //! The stored traces of one bug's failures, by the catalog's lines.
 
-use culprit_store::{Ending, StoredTrace, TracedFile};
+use culprit_store::{Ending, StoredTrace};
 use rustc_hash::FxHashMap;
 
 use crate::program::catalog::{Catalog, Line};
@@ -56,7 +56,7 @@ fn first_age(measures: &Measures) -> Option<f32> {
 }
 
 fn lines_of(stored: &StoredTrace, catalog: &Catalog) -> FxHashMap<Line, Measures> {
-    let files: Vec<_> = stored.files.iter().map(|file| pooled(file, catalog)).collect();
+    let files: Vec<_> = stored.files.iter().map(|file| catalog.pooled(file)).collect();
     let known = |name: &String| Measure::ALL.iter().position(|it| it.name() == name);
     let places: Vec<_> = stored.measures.iter().map(known).collect();
     let lines = stored.lines.iter().filter_map(|line| {
@@ -67,14 +67,6 @@ fn lines_of(stored: &StoredTrace, catalog: &Catalog) -> FxHashMap<Line, Measures
         Some((Line { file: (*files.get(line.file as usize)?)?, number: line.number }, measures))
     });
     lines.collect()
-}
-
-/// As in the catalog, a file may go by many paths, but its name and contents stay.
-fn pooled(file: &TracedFile, catalog: &Catalog) -> Option<u32> {
-    let alike = (0..).zip(&catalog.files).filter(|(_, known)| {
-        known.checksum == file.checksum && known.absolute.file_name() == file.absolute.file_name()
-    });
-    alike.min_by_key(|(_, known)| known.absolute != file.absolute).map(|(index, _)| index)
 }
 
 impl TracedFailure<'_> {
@@ -107,7 +99,7 @@ impl TracedFailure<'_> {
     pub fn steps(&self, catalog: &Catalog) -> Vec<Step> {
         let respelt = |mut step: Step| {
             let file = self.stored.files.iter().find(|file| file.name == step.location.file);
-            if let Some(file) = file.and_then(|file| pooled(file, catalog)) {
+            if let Some(file) = file.and_then(|file| catalog.pooled(file)) {
                 step.location.file = catalog.files[file as usize].path.into();
             }
             step

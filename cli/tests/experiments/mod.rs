@@ -3,6 +3,7 @@
 mod agent;
 mod changes;
 mod dodges;
+mod edits;
 
 use crate::support::Project;
 

@@ -231,11 +231,20 @@ impl Writer<'_> {
         let edit = diff::before_and_after(tried, &self.context.sources);
         self.section("tried");
         self.say(&diff::outcome(tried, edit.is_some()));
-        if let Some((before, after)) = edit {
+        let Some((before, after)) = edit else { return };
+        let clipped = |code: &str| clip_end(&specimen::escaped(code.trim().as_bytes()), ROOM - 2);
+        let statement = |added: &&str| added.trim_end().ends_with(';');
+        let lines = if after == ";" {
+            vec![(RED, "- ", clipped(&before))]
+        } else if let Some(added) = after.strip_suffix(&before).filter(statement) {
+            vec![(GREEN, "+ ", clipped(added)), (DIM, "  ", clipped(&before))]
+        } else if let Some(added) = after.strip_prefix(&before).filter(statement) {
+            vec![(DIM, "  ", clipped(&before)), (GREEN, "+ ", clipped(added))]
+        } else {
             let [before, after] = side_by_side([before.as_bytes(), after.as_bytes()], ROOM - 2).0;
-            self.line(&[(RED, "- "), (RED, &before)]);
-            self.line(&[(GREEN, "+ "), (GREEN, &after)]);
-        }
+            vec![(RED, "- ", before), (GREEN, "+ ", after)]
+        };
+        lines.iter().for_each(|(style, mark, code)| self.line(&[(*style, mark), (*style, code)]));
     }
 
     fn inputs(&mut self) {

@@ -3,17 +3,19 @@
 //! The file is compiled again from a patched copy and linked outside the user's folders, so a change
 //! can be any C, and a build carries no code for it.
 
+mod arguments;
 mod comparison;
 mod copies;
 mod patch;
-mod place;
-mod rebuild;
+pub(crate) mod place;
+pub(crate) mod rebuild;
 mod recipe;
 mod refusal;
-mod request;
-mod statements;
-mod switch;
-mod tokens;
+pub(crate) mod replica;
+pub(crate) mod request;
+pub(crate) mod statements;
+pub(crate) mod switch;
+pub(crate) mod tokens;
 mod tried;
 
 use std::collections::BTreeMap;

@@ -4,12 +4,10 @@ use std::ops::{Range, RangeInclusive};
 
 use super::request::{Request, Side, assigns};
 use super::statements::{Kind, Statement, statements};
-use super::tokens::{Token, closing, joined, occurrences, shown, tokens};
+use super::tokens::{Token, closing, is_release, joined, occurrences, shown, tokens};
 
 const VISIT: &[u8] = b"__culprit_try_visit()";
 const ALTER: &[u8] = b"__culprit_try_alter()";
-/// What `skip release` looks for in a function's name.
-const RELEASES: [&str; 6] = ["free", "release", "close", "destroy", "delete", "unref"];
 const NOT_CALLEES: [&str; 6] = ["if", "while", "for", "switch", "return", "sizeof"];
 
 pub struct Patch {
@@ -155,8 +153,7 @@ impl<'a> Line<'a> {
 
     fn skip_call(&self, callee: &Token, guard: &[Token]) -> Edit {
         let is_meant = |&index: &usize| {
-            let name = shown(&self.tokens[index..=index]).to_lowercase();
-            callee.is("call") || callee.is("release") && RELEASES.iter().any(|it| name.contains(it))
+            callee.is("call") || callee.is("release") && is_release(&self.tokens[index])
         };
         let named = self.calls().find(|&index| self.tokens[index].text == callee.text);
         let missing = || format!("has no call of `{}`", String::from_utf8_lossy(callee.text));

@@ -26,16 +26,8 @@ pub struct Place {
 impl Place {
     /// `name` is the file's path, or its last components.
     pub fn find(name: &str, units: &BTreeMap<UnitId, Arc<Unit>>) -> Result<Self, Refusal> {
-        let files = || {
-            units.iter().flat_map(|(&id, unit)| {
-                unit.files
-                    .iter()
-                    .zip(0..)
-                    .map(move |(file, index)| (absolute_path(unit, file), id, unit, index))
-            })
-        };
         let (typed, ending) = (real(Path::new(name)), normalised(Path::new(name)));
-        let mut paths: BTreeSet<_> = files().map(|file| file.0).collect();
+        let mut paths: BTreeSet<_> = files(units).map(|file| file.0).collect();
         let is_exact = paths.contains(&typed);
         paths.retain(|path| if is_exact { *path == typed } else { path.ends_with(&ending) });
         if paths.len() > 1 {
@@ -45,8 +37,12 @@ impl Place {
                 candidates: candidates.join(" or "),
             });
         }
-        let path = paths.pop_first().ok_or_else(|| Refusal::UnknownFile(name.into()))?;
-        let having = files().filter(|file| file.0 == path);
+        Self::at(paths.pop_first().ok_or_else(|| Refusal::UnknownFile(name.into()))?, units)
+    }
+
+    /// `path` is as the units have it.
+    pub fn at(path: PathBuf, units: &BTreeMap<UnitId, Arc<Unit>>) -> Result<Self, Refusal> {
+        let having = files(units).filter(|file| file.0 == path);
         let units: Vec<_> = having.map(|(_, id, unit, index)| (id, unit.clone(), index)).collect();
         let text = read_file(&path)?;
         let now: [u8; 16] = Md5::digest(&text).into();
@@ -60,6 +56,11 @@ impl Place {
 
     pub fn is_header(&self) -> bool {
         self.units.iter().any(|&(.., index)| index != 0)
+    }
+
+    /// How many units have it.
+    pub fn includers(&self) -> usize {
+        self.units.len()
     }
 
     /// The outcomes that show a run to have reached the code of these lines.
@@ -98,4 +99,14 @@ impl Place {
         };
         within.map(|(id, unit, _)| source(*id, unit)).collect()
     }
+}
+
+/// Each with its unit, and its index there.
+fn files(
+    units: &BTreeMap<UnitId, Arc<Unit>>,
+) -> impl Iterator<Item = (PathBuf, UnitId, &Arc<Unit>, u32)> {
+    units.iter().flat_map(|(&id, unit)| {
+        let files = unit.files.iter().zip(0..);
+        files.map(move |(file, index)| (absolute_path(unit, file), id, unit, index))
+    })
 }

@@ -1,4 +1,4 @@
-//! Builds a private copy of a program or library, with another text for one file.
+//! Builds a private copy of a program or library, with other texts for some files.
 
 use std::ffi::{OsStr, OsString};
 use std::io::{Read, Seek};
@@ -13,44 +13,34 @@ use std::{fs, thread};
 use culprit_format::names::SITES_SECTION;
 use culprit_store::UnitId;
 use object::{Object, ObjectSection};
+use rayon::prelude::*;
 use rustix::process::{Pid, Signal, kill_process_group};
 use tempfile::TempDir;
 
+use super::arguments::harmless;
 use super::recipe::{Recipe, Recipes, real};
 use super::refusal::Refusal;
-use super::switch;
 use crate::error::Doing;
 use crate::{Error, Stop};
 
-/// Options that name a file to write, in the next argument or joined to them.
-const WRITING: [&str; 9] = [
-    "-o",
-    "--output",
-    "-MF",
-    "-MJ",
-    "-MT",
-    "-MQ",
-    "-dependency-file",
-    "-serialize-diagnostics",
-    "--serialize-diagnostics",
+const GUESTS: [(&str, &str); 3] = [
+    ("switch.h", include_str!("switch.h")),
+    ("switch.c", include_str!("switch.c")),
+    ("detour.c", include_str!("detour.c")),
 ];
-/// How other options start that write beside the output or in the working folder.
-const LITTERING: [&str; 12] = [
-    "-MD",
-    "-MMD",
-    "-MP",
-    "--write-dependencies",
-    "--write-user-dependencies",
-    "-Wp,-M",
-    "-save-temps",
-    "--save-temps",
-    "-save-stats",
-    "-ftime-trace",
-    "-fsave-optimization-record",
-    "-foptimization-record-file",
+const BARE: [&str; 3] = ["-O0", "-g0", "-Wl,--strip-debug"];
+const LISTING_ERRORS: [&str; 10] = [
+    "-fsyntax-only",
+    "-ferror-limit=0",
+    "-Wno-fatal-errors",
+    "-fno-spell-checking",
+    "-fno-caret-diagnostics",
+    "-fno-color-diagnostics",
+    "-fshow-column",
+    "-fdiagnostics-format=clang",
+    "-Xclang",
+    "-fno-diagnostics-use-presumed-location",
 ];
-/// The linker's options that name a file to write.
-const LINKER_WRITING: [&str; 4] = ["Map", "dependency-file", "out-implib", "why-extract"];
 const ERRORS_SHOWN: usize = 4;
 /// How often a compiler is looked in on.
 const TICK: Duration = Duration::from_millis(10);
@@ -61,32 +51,63 @@ pub struct Source {
     pub unit: UnitId,
 }
 
-/// Holds one text of a file, and all that is built from it.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Style {
+    AsBuilt,
+    /// Without probes, optimisation or debug information, which take most of a compiler's time.
+    Bare,
+}
+
+/// Where the compiler found an error in a text. Lines and columns count from 1.
+pub struct Mistake {
+    /// An index among the workshop's files.
+    pub file: usize,
+    pub line: u32,
+    pub column: u32,
+}
+
+/// Holds other texts of some files, and all that is built from them.
 pub struct Workshop<'a> {
     recipes: &'a Recipes,
     folder: TempDir,
-    /// Makes the compiler read the text in place of the file.
+    files: Vec<PathBuf>,
+    style: Style,
+    /// Makes the compiler read the texts in place of the files.
     flags: Vec<OsString>,
     built: usize,
     stop: Stop,
 }
 
 impl<'a> Workshop<'a> {
-    pub fn new(recipes: &'a Recipes, file: &Path, text: &[u8], stop: &Stop) -> crate::Result<Self> {
+    /// The files have no texts until [`Self::rewrite`].
+    pub fn new(
+        recipes: &'a Recipes,
+        files: &[&Path],
+        style: Style,
+        stop: &Stop,
+    ) -> crate::Result<Self> {
         let folder = TempDir::with_prefix("culprit-try-").doing("make a temporary folder")?;
-        let write = |name: &str, contents: &[u8]| {
+        for (name, contents) in GUESTS {
             let path = folder.path().join(name);
-            fs::write(&path, contents).on_file("write", &path).map(|()| path)
-        };
-        write("switch.c", switch::SOURCE.as_bytes())?;
-        write("detour.c", include_bytes!("detour.c"))?;
-        let declarations = write("switch.h", switch::DECLARATIONS.as_bytes())?;
-        let remapping = [file.as_os_str(), write("text", text)?.as_os_str()].join(OsStr::new(";"));
-        let mut flags = ["-w", "-fno-color-diagnostics", "-Xclang", "-remap-file", "-Xclang"]
-            .map(OsString::from)
-            .to_vec();
-        flags.extend([remapping, "-include".into(), declarations.into()]);
-        Ok(Self { recipes, folder, flags, built: 0, stop: stop.clone() })
+            fs::write(&path, contents).on_file("write", &path)?;
+        }
+        let mut flags = ["-w", "-fno-color-diagnostics", "-include"].map(OsString::from).to_vec();
+        flags.push(folder.path().join("switch.h").into());
+        for (index, file) in files.iter().enumerate() {
+            let text = folder.path().join(format!("text-{index}"));
+            flags.extend(["-Xclang", "-remap-file", "-Xclang"].map(OsString::from));
+            flags.push([file.as_os_str(), text.as_os_str()].join(OsStr::new(";")));
+        }
+        let files = files.iter().map(|file| real(file)).collect();
+        Ok(Self { recipes, folder, files, style, flags, built: 0, stop: stop.clone() })
+    }
+
+    /// Gives each file a text.
+    pub fn rewrite(&self, texts: &[Vec<u8>]) -> crate::Result<()> {
+        texts.iter().enumerate().try_for_each(|(index, text)| {
+            let path = self.folder.path().join(format!("text-{index}"));
+            fs::write(&path, text).on_file("write", &path)
+        })
     }
 
     /// Compiles `sources` anew and links them as `module` was linked. The copy has the module's
@@ -103,16 +124,15 @@ impl<'a> Workshop<'a> {
             self.run(command.current_dir(&self.folder))?;
         }
 
-        let mut arguments = harmless(&link.arguments);
-        for (index, source) in sources.iter().enumerate().filter(|(_, it)| !link.compiles(&it.path))
-        {
-            let (compile, named) = self.compile_recipe(&link, source)?;
+        let compile = |(index, source): (usize, &Source)| {
+            let (recipe, named) = self.compile_recipe(&link, source)?;
             let object = folder.join(format!("{index}.o"));
-            let mut own = harmless(&compile.arguments);
-            own.retain(|word| {
-                !compile.sources.contains(word) || compile.resolve(word) == source.path
-            });
-            self.run(self.command(&compile, &object).args(own))?;
+            self.run(self.command(&recipe, only(&recipe, source)).arg("-o").arg(&object))?;
+            Ok((object, named))
+        };
+        let apart = sources.par_iter().enumerate().filter(|(_, it)| !link.compiles(&it.path));
+        let mut arguments = harmless(&link.arguments);
+        for (object, named) in apart.map(compile).collect::<Result<Vec<_>, Refusal>>()? {
             if let Some(word) = arguments.iter_mut().find(|word| Some(&**word) == named) {
                 *word = object.into();
                 continue;
@@ -125,8 +145,33 @@ impl<'a> Workshop<'a> {
                 .splice(first..first, [object.into(), "-Wl,--allow-multiple-definition".into()]);
         }
         let copy = folder.join(module.file_name().unwrap_or_default());
-        self.run(self.command(&link, &copy).arg(switch).args(arguments))?;
+        arguments.insert(0, switch.into());
+        self.run(self.command(&link, arguments).arg("-o").arg(&copy))?;
         Ok(copy)
+    }
+
+    /// All the errors in the texts, as [`Self::build`] would compile them.
+    pub fn mistakes(&self, module: &Path, sources: &[Source]) -> Result<Vec<Mistake>, Refusal> {
+        let of_source = |source: &Source| {
+            let link = self.link_recipe(module).ok_or_else(|| Refusal::NoRecipe(module.into()))?;
+            let recipe = match link.compiles(&source.path) {
+                true => link,
+                false => self.compile_recipe(&link, source)?.0,
+            };
+            let mut command = self.command(&recipe, only(&recipe, source));
+            let said = self.complaints(command.args(LISTING_ERRORS))?.unwrap_or_default();
+            Ok(said.lines().filter_map(|line| self.mistake(&recipe, line)).collect())
+        };
+        let found: Result<Vec<Vec<_>>, Refusal> = sources.par_iter().map(of_source).collect();
+        Ok(found?.into_iter().flatten().collect())
+    }
+
+    /// Reads `FILE:LINE:COLUMN: error: ...`.
+    fn mistake(&self, recipe: &Recipe, said: &str) -> Option<Mistake> {
+        let mut place = said.split_once(": error: ")?.0.rsplitn(3, ':');
+        let (column, line) = (place.next()?.parse().ok()?, place.next()?.parse().ok()?);
+        let path = recipe.resolve(&place.next()?.into());
+        Some(Mistake { file: self.files.iter().position(|it| *it == path)?, line, column })
     }
 
     /// The variables that make any program start `copy` when it means to start `original`.
@@ -150,6 +195,11 @@ impl<'a> Workshop<'a> {
     }
 
     fn run(&self, command: &mut Command) -> Result<(), Refusal> {
+        self.complaints(command)?.map_or(Ok(()), |said| Err(Refusal::DoesNotBuild(errors(&said))))
+    }
+
+    /// What a compiler said, if it failed.
+    fn complaints(&self, command: &mut Command) -> crate::Result<Option<String>> {
         let compiler = PathBuf::from(command.get_program());
         let mut log = tempfile::tempfile_in(&self.folder).doing("make a temporary file")?;
         command.stderr(log.try_clone().doing("make a temporary file")?);
@@ -162,24 +212,28 @@ impl<'a> Workshop<'a> {
                     // It may have just ended by itself.
                     let _ = kill_process_group(Pid::from_child(&child), Signal::KILL);
                     child.wait().on_file("wait for", &compiler)?;
-                    return Err(Error::Stopped.into());
+                    return Err(Error::Stopped);
                 }
                 None => thread::sleep(TICK),
             }
         };
         if status.success() {
-            return Ok(());
+            return Ok(None);
         }
         let mut said = Vec::new();
         log.rewind()
             .and_then(|()| log.read_to_end(&mut said))
             .doing("read the compiler's errors")?;
-        Err(Refusal::DoesNotBuild(errors(&String::from_utf8_lossy(&said))))
+        Ok(Some(String::from_utf8_lossy(&said).into()))
     }
 
-    fn command(&self, recipe: &Recipe, output: &Path) -> Command {
+    fn command(&self, recipe: &Recipe, mut arguments: Vec<OsString>) -> Command {
+        if self.style == Style::Bare {
+            arguments.retain(|word| !word.as_bytes().starts_with(b"-fpass-plugin="));
+            arguments.extend(BARE.map(OsString::from));
+        }
         let mut command = Command::new(&recipe.compiler);
-        command.current_dir(&recipe.directory).args(&self.flags).arg("-o").arg(output);
+        command.current_dir(&recipe.directory).args(&self.flags).args(arguments);
         for (name, value) in &recipe.variables {
             match value {
                 Some(value) => command.env(name, value),
@@ -198,7 +252,8 @@ impl<'a> Workshop<'a> {
                 path.metadata().is_ok_and(|it| it.len() == contents.len() as u64)
                     && fs::read(path).is_ok_and(|it| it == contents)
             };
-            self.recipes.search(|it| it.links && is_same(it.resolve(&it.output))).into_iter().next()
+            let found = self.recipes.search(|it| it.links && is_same(it.resolve(&it.output)));
+            found.into_iter().next().map(|(_, recipe)| recipe)
         })
     }
 
@@ -213,13 +268,26 @@ impl<'a> Workshop<'a> {
             Some((self.recipes.of(&link.resolve(object)).filter(is_of_source)?, Some(object)))
         });
         let elsewhere = || {
-            // A file may be compiled in several ways, and its objects may be gone.
-            let found = self.recipes.search(is_of_source).into_iter();
-            let best = found.min_by_key(|it| !holds_unit(&it.resolve(&it.output), source.unit))?;
-            Some((best, None))
+            // A file may be compiled in several ways, and its objects may be moved or gone.
+            let moved = link.objects.iter().find(|it| holds_unit(&link.resolve(it), source.unit));
+            let written = moved.and_then(|it| link.resolve(it).metadata().ok()?.modified().ok());
+            let unlikeness = |(began, it): &(_, Recipe)| {
+                let is_its_own = holds_unit(&it.resolve(&it.output), source.unit);
+                let is_later = written.is_some() && *began > written;
+                (!is_its_own, it.sanitizers() != link.sanitizers(), is_later)
+            };
+            let (_, best) = self.recipes.search(is_of_source).into_iter().min_by_key(unlikeness)?;
+            Some((best, moved))
         };
         named.or_else(elsewhere).ok_or_else(|| Refusal::NoRecipe(real(&source.path)))
     }
+}
+
+/// A recipe's arguments, for one of its sources.
+fn only(recipe: &Recipe, source: &Source) -> Vec<OsString> {
+    let mut own = harmless(&recipe.arguments);
+    own.retain(|word| !recipe.sources.contains(word) || recipe.resolve(word) == source.path);
+    own
 }
 
 fn holds_unit(object: &Path, unit: UnitId) -> bool {
@@ -229,57 +297,10 @@ fn holds_unit(object: &Path, unit: UnitId) -> bool {
     table.is_some_and(|table| memchr::memmem::find(table, &unit.0.to_le_bytes()).is_some())
 }
 
-/// The arguments without those that would write among the user's files.
-fn harmless(arguments: &[OsString]) -> Vec<OsString> {
-    let starts =
-        |word: &[u8], options: &[&str]| options.iter().any(|it| word.starts_with(it.as_bytes()));
-    let mut kept: Vec<OsString> = Vec::new();
-    let (mut words, mut drops_linker_word) = (arguments.iter(), false);
-    let mut keeps_for_linker = |word: &[u8]| {
-        let name = word.strip_prefix(b"--").or(word.strip_prefix(b"-")).unwrap_or_default();
-        let writes = starts(name, &LINKER_WRITING);
-        let is_value = std::mem::replace(&mut drops_linker_word, writes && !word.contains(&b'='));
-        !writes && !is_value
-    };
-    while let Some(word) = words.next() {
-        let bytes = word.as_bytes();
-        if WRITING.iter().any(|option| word == option) {
-            words.next();
-        } else if word == "-Xlinker" {
-            let value = words.next().filter(|value| keeps_for_linker(value.as_bytes()));
-            kept.extend(value.into_iter().flat_map(|value| [word.clone(), value.clone()]));
-        } else if word == "-Xclang" || word == "-mllvm" {
-            kept.extend([word].into_iter().chain(words.next()).cloned());
-        } else if let Some(list) = bytes.strip_prefix(b"-Wl,") {
-            let parts: Vec<_> =
-                list.split(|&byte| byte == b',').filter(|it| keeps_for_linker(it)).collect();
-            if !parts.is_empty() {
-                kept.push(OsStr::from_bytes(&[b"-Wl,", &*parts.join(&b',')].concat()).into());
-            }
-        } else if !starts(bytes, &WRITING) && !starts(bytes, &LITTERING) {
-            kept.push(word.clone());
-        }
-    }
-    kept
-}
-
 /// The compiler's errors, without the lines that it quotes: the user did not write the patched ones.
 fn errors(said: &str) -> String {
     let errors = said.lines().filter(|line| line.contains("error") || line.contains("undefined"));
     let errors = errors.filter(|line| !line.starts_with(' ') && !line.ends_with("generated."));
     let quote = |line: &str| format!("\n  | {}", line.replace(char::is_control, " "));
     errors.take(ERRORS_SHOWN).map(quote).collect()
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn nothing_that_names_a_file_to_write_is_repeated() {
-        let words = |line: &str| line.split(' ').map(OsString::from).collect::<Vec<_>>();
-        let given = "-MD -MT a.o -MF a.d -oa.o -O2 -Wp,-MMD,b.d -Wl,-Map,m,-z,now -Wl,--dependency-file=d \
-                     -Xlinker -Map -Xlinker m -Xlinker -x --output=p a.c";
-        assert_eq!(harmless(&words(given)), words("-O2 -Wl,-z,now -Xlinker -x a.c"));
-    }
 }

@@ -6,6 +6,7 @@ use std::ffi::OsString;
 use std::hash::BuildHasher;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
+use std::time::SystemTime;
 use std::{fs, path};
 
 use culprit_store::normalised;
@@ -40,6 +41,13 @@ impl Recipe {
         real(&Path::new(&self.directory).join(path))
     }
 
+    pub(super) fn sanitizers(&self) -> Vec<&OsString> {
+        self.arguments
+            .iter()
+            .filter(|it| it.as_encoded_bytes().starts_with(b"-fsanitize="))
+            .collect()
+    }
+
     pub(super) fn compiles(&self, source: &Path) -> bool {
         self.sources.iter().any(|it| self.resolve(it) == source)
     }
@@ -69,8 +77,12 @@ impl Recipes {
         read(&self.path_for(&output)).filter(|recipe| recipe.resolve(&recipe.output) == output)
     }
 
-    /// Those that are `wanted`, the latest first. It drops those of folders that are gone.
-    pub(super) fn search(&self, wanted: impl Fn(&Recipe) -> bool) -> Vec<Recipe> {
+    /// Those that are `wanted`, each with its time, the latest first. It drops those of folders
+    /// that are gone.
+    pub(super) fn search(
+        &self,
+        wanted: impl Fn(&Recipe) -> bool,
+    ) -> Vec<(Option<SystemTime>, Recipe)> {
         let mut found = Vec::new();
         for entry in fs::read_dir(&self.0).into_iter().flatten().flatten() {
             let Some(recipe) = read(&entry.path()) else { continue };
@@ -82,7 +94,7 @@ impl Recipes {
             }
         }
         found.sort_by_key(|(time, _)| std::cmp::Reverse(*time));
-        found.into_iter().map(|(_, recipe)| recipe).collect()
+        found
     }
 
     fn path_for(&self, output: &Path) -> PathBuf {

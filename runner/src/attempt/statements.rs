@@ -40,6 +40,8 @@ pub fn statements(tokens: &[Token]) -> Vec<Statement> {
             (start + 1, true)
         } else if is_label {
             ((start..tokens.len()).find(|&it| tokens[it].is(":")).unwrap_or(start) + 1, is_body)
+        } else if let Some(next) = after_heading_macro(tokens, start) {
+            (next, true)
         } else {
             let end = end_of(tokens, start);
             if end > start && tokens.get(end).is_some_and(|last| last.is(";")) {
@@ -50,6 +52,16 @@ pub fn statements(tokens: &[Token]) -> Vec<Statement> {
         };
     }
     found
+}
+
+/// What follows a macro that stands for a label or for the head of a loop, as in `CASE(x):`.
+fn after_heading_macro(tokens: &[Token], name: usize) -> Option<usize> {
+    let is_macro = tokens[name].is_word() && !tokens[name].is_any(&JUMPS);
+    let close = closing(tokens, name + 1).filter(|_| is_macro)?;
+    match tokens.get(close + 1)? {
+        next if next.is(":") => Some(close + 2),
+        next => (next.is_word() && next.line > tokens[close].line).then_some(close + 1),
+    }
 }
 
 fn tested(tokens: &[Token], keyword: usize, close: usize) -> Range<usize> {

@@ -6,10 +6,15 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-/* As `Switch` in switch.rs. */
+/* As `Board` in switch.rs. */
 struct board {
-    unsigned long long from, until, visits, alterations, is_loaded;
+    unsigned long long from, until, chosen, most_visits, visits, alterations, onset, is_loaded;
+    unsigned char reached[256];
 };
+
+/* In a copy with many edits, the one that applies. */
+unsigned __culprit_try_chosen;
+static unsigned long long visits;
 
 static struct board *board(void) {
     static struct board off, *mapped;
@@ -40,14 +45,23 @@ static unsigned long long count(unsigned long long *own, unsigned long long *mos
 }
 
 int __culprit_try_visit(void) {
-    static unsigned long long visits;
     unsigned long long visit = count(&visits, &board()->visits);
     return board()->from <= visit && visit < board()->until;
 }
 
+/* Comes before each statement that has edits. One of those may keep a loop from ending. */
+void __culprit_try_pass(int slot) {
+    struct board *own = board();
+    own->reached[slot] = 1;
+    __culprit_try_chosen = own->chosen;
+    if (count(&visits, &own->visits) > own->most_visits && own->most_visits != 0)
+        _exit(1);
+}
+
 int __culprit_try_alter(void) {
     static unsigned long long alterations;
-    count(&alterations, &board()->alterations);
+    if (count(&alterations, &board()->alterations) == 1)
+        board()->onset = visits;
     return 1;
 }
 

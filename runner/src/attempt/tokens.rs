@@ -8,6 +8,9 @@ const OPERATORS: [&str; 24] = [
     "-=", "*=", "/=", "%=", "&=", "|=", "^=", "::", "=>",
 ];
 
+/// What the name of a function that releases something has in it.
+const RELEASES: [&str; 7] = ["free", "release", "close", "destroy", "delete", "unref", "decref"];
+
 #[derive(Clone, Debug)]
 pub struct Token<'a> {
     pub text: &'a [u8],
@@ -34,6 +37,11 @@ impl Token<'_> {
     pub fn end(&self) -> usize {
         self.start + self.text.len()
     }
+}
+
+pub fn is_release(callee: &Token) -> bool {
+    let name = String::from_utf8_lossy(callee.text).to_lowercase();
+    RELEASES.iter().any(|it| name.contains(it))
 }
 
 fn is_letter(byte: u8) -> bool {

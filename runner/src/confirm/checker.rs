@@ -52,7 +52,7 @@ impl<'a> Checker<'a> {
         self.case(run).ok()
     }
 
-    fn case(&self, run: &Run) -> Result<(Invocation, NamedCase)> {
+    pub fn case(&self, run: &Run) -> Result<(Invocation, NamedCase)> {
         if run.replay.is_none() {
             // The run came from the field, so the command has to fail by itself.
             let suite = Suite::new(&Target { command: self.command.into(), ..Target::default() })?;

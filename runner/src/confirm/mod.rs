@@ -1,7 +1,7 @@
 //! Forces predicates false on stored cases, to tell causes from gates and bystanders, and tries
 //! small repairs on them.
 
-mod bench;
+pub(crate) mod bench;
 pub(crate) mod census;
 pub(crate) mod checker;
 pub(crate) mod code;

@@ -15,7 +15,7 @@ use super::checker::{Checker, spread};
 use super::code::Code;
 use super::gates::Causes;
 use super::rig::{Rig, share_out};
-use super::specimen::Cost;
+use super::specimen::{Cost, Specimen};
 use super::trial::{self, Answer};
 use super::witnesses::MadeUp;
 use super::work::Work;
@@ -44,6 +44,7 @@ pub struct Confirmation {
 pub struct Session<'a> {
     snapshot: &'a Snapshot,
     laboratory: Laboratory<'a>,
+    setup: Setup,
     rigs: Vec<Rig>,
     /// By the failures that they were made from.
     made_up: FxHashMap<Vec<RunId>, Arc<MadeUp>>,
@@ -92,18 +93,47 @@ impl<'a> Session<'a> {
             effects: Default::default(),
         };
         let (made_up, causes) = Default::default();
-        Ok(Self { snapshot, laboratory, rigs: rigs.collect(), made_up, causes })
+        Ok(Self { snapshot, laboratory, rigs: rigs.collect(), setup, made_up, causes })
+    }
+
+    pub(crate) fn laboratory(&self) -> &Laboratory<'a> {
+        &self.laboratory
+    }
+
+    /// As many as its own, for runs that need other settings.
+    pub(crate) fn fresh_rigs(&self, stop: &Stop) -> Vec<Rig> {
+        let fresh = |_| {
+            let mut rig = Rig::new(&self.setup.modules, &self.setup);
+            rig.set_stop(stop);
+            rig
+        };
+        self.rigs.iter().map(fresh).collect()
+    }
+
+    /// A plan's reliable failures, each with its index, and what a passing case may cost.
+    pub(crate) fn failures(
+        &mut self,
+        plan: &Plan,
+        stop: &Stop,
+    ) -> Result<(Vec<(usize, Arc<Specimen>)>, Cost)> {
+        let usual = Cost::usual(self.passing(stop)?.iter().map(Arc::as_ref));
+        Ok((self.laboratory.checker.failures(&mut self.rigs, plan)?, usual))
+    }
+
+    /// A sample of the passing cases. The stop holds for later runs too.
+    fn passing(&mut self, stop: &Stop) -> Result<Vec<Arc<Specimen>>> {
+        self.rigs.iter_mut().for_each(|rig| rig.set_stop(stop));
+        let Laboratory { census, checker, .. } = &self.laboratory;
+        let runs = spread(&Vec::from_iter(&census.runs), PASSING_SAMPLED);
+        Ok(checker.specimens(&mut self.rigs, &runs)?.into_iter().map(|it| it.1).collect())
     }
 
     /// Tries the plans' experiments, each bug's best first, until they are done or told to stop.
     /// `advance` is called after each. One that an earlier round tried costs no run.
     pub fn run(&mut self, plans: &[Plan], stop: &Stop, advance: impl Fn() + Sync) -> Result<Round> {
-        let Self { snapshot, laboratory, rigs, made_up, causes } = self;
+        let passing = self.passing(stop)?;
+        let Self { snapshot, laboratory, rigs, made_up, causes, .. } = self;
         let (laboratory, checker) = (&*laboratory, &laboratory.checker);
-        rigs.iter_mut().for_each(|rig| rig.set_stop(stop));
-        let passing: Vec<&Run> = laboratory.census.runs.iter().collect();
-        let passing = checker.specimens(rigs, &spread(&passing, PASSING_SAMPLED))?;
-        let passing: Vec<_> = passing.into_iter().map(|(_, specimen)| specimen).collect();
         let work = Work::new(&laboratory.code, passing.iter().map(|it| &it.unforced.record));
         let usual = Cost::usual(passing.iter().map(Arc::as_ref));
 

@@ -7,6 +7,7 @@ use std::time::{Duration, Instant};
 use culprit_store::Store;
 
 use super::event::{Event, Observer};
+use crate::attempt::Recipes;
 use crate::{Setup, Stop};
 
 const DEFAULT_BUDGET: Duration = Duration::from_secs(60);
@@ -25,6 +26,8 @@ pub struct Settings {
     pub workers: Option<NonZeroUsize>,
     /// Whether `diagnose` begins by tracing one failure, for [`Event::FirstChain`].
     pub first_look: bool,
+    /// Where `culprit cc` keeps them. Without them no edit of the source is tried.
+    pub recipes: Option<Recipes>,
     pub setup: Setup,
 }
 

@@ -12,6 +12,8 @@ pub enum Stage {
     Exploring,
     Tracing,
     Forcing,
+    /// Trying changes to the source, in a copy of the program.
+    Editing,
 }
 
 #[derive(Clone, Copy, Debug)]

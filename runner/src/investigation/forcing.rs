@@ -5,16 +5,18 @@ use std::thread;
 use std::time::Instant;
 
 use culprit_analyzer::report::Findings;
-use culprit_analyzer::{Plan, Request, Study, Wanted};
+use culprit_analyzer::{Agenda, Plan, Request, Study, Wanted};
 use culprit_format::sites::PredicateId;
 use culprit_store::{Selection, Snapshot};
 
 use super::context::Context;
 use super::denied;
+use super::editing::edit;
 use super::event::{Stage, Underway};
 use super::impasse::Impasse;
 use super::tracing;
-use crate::{Stop, confirm};
+use crate::Stop;
+use crate::confirm::{self, Round, Session};
 
 /// How many of each bug's predicates are forced, and lines repaired, when none is named.
 const LEADING: Wanted = Wanted::Leading(150);
@@ -22,6 +24,8 @@ const LEADING: Wanted = Wanted::Leading(150);
 const FORCING: f64 = 0.96;
 /// The share of the time left for both that tracing may take.
 const TRACING: f64 = 0.7;
+/// The share of the time left after the most telling experiments that edits may take.
+const EDITING: f64 = 0.7;
 /// A stop before this many experiments may have left the cause untried.
 const ENOUGH: usize = 100;
 
@@ -54,12 +58,12 @@ pub(super) fn test(
     let traces = tracing::trace(context, snapshot, study, command, stop)?;
 
     let began = Instant::now();
-    let plans = study.plan_experiments(wanted)?;
-    if plans.is_empty() {
+    let agendas = study.agendas(wanted)?;
+    if agendas.is_empty() {
         return Err(Impasse::NothingToForce);
     }
     let is_planned = |id: &&PredicateId| {
-        plans.iter().flat_map(|plan| &plan.experiments).any(|it| it.predicate == **id)
+        agendas.iter().flat_map(|it| &it.plan.experiments).any(|it| it.predicate == **id)
     };
     if let Wanted::Named(named) = wanted
         && let Some(&id) = named.iter().find(|id| !is_planned(id))
@@ -67,10 +71,9 @@ pub(super) fn test(
         return Err(Impasse::UnknownPredicate(id));
     }
     // The last ranking takes about as long as this one, and is made twice.
-    let patient_end = patient.map_or(end, |it| context.started + context.share_of_budget(it));
-    let ends = [end, end.min(patient_end)];
-    let stops = ends.map(|end| context.stop().with_deadline(end - began.elapsed().mul_f64(2.5)));
-    let warnings = force(context, snapshot, plans, command, stops, patient.is_none())?;
+    let reserve = began.elapsed().mul_f64(2.5);
+    let patient_end = patient.map(|it| context.started + context.share_of_budget(it) - reserve);
+    let warnings = experiment(context, snapshot, &agendas, command, (end - reserve, patient_end))?;
 
     let untraced = traces.lead_to_best(context, &study.findings()?)?;
     let mut findings = study.findings()?;
@@ -78,41 +81,39 @@ pub(super) fn test(
     Ok(findings)
 }
 
-/// Carries out the plans' most telling experiments and then the rest, each until its stop, and stores
-/// the verdicts. Returns warnings for the report.
-fn force(
+/// Forces what is most telling, tries the edits and forces the rest, and stores what they show. All
+/// is over at the `end`, and the rest at the `patient` one. Returns warnings for the report.
+fn experiment(
     context: &Context,
     snapshot: &Snapshot,
-    mut telling: Vec<Plan>,
+    agendas: &[Agenda],
     command: &[OsString],
-    stops: [Stop; 2],
-    are_all_due: bool,
+    (end, patient): (Instant, Option<Instant>),
 ) -> Result<Vec<String>, Impasse> {
+    let until = |end: Instant| context.stop().with_deadline(end);
     let workers = context.settings.workers.or_else(|| thread::available_parallelism().ok());
-    let setup = context.setup(true, stops[0].clone());
+    let setup = context.setup(true, until(end));
     let options = setup.options.clone();
     let settings = confirm::Settings { command, workers: workers.map_or(1, usize::from), options };
-    let count = |plans: &[Plan]| plans.iter().map(|plan| plan.experiments.len()).sum::<usize>();
+    let mut telling: Vec<_> = agendas.iter().map(|agenda| agenda.plan.clone()).collect();
     let total = count(&telling);
     let rest: Vec<_> = telling.iter_mut().map(Plan::split_off_less_telling).collect();
-    let due = if are_all_due { total } else { count(&telling) };
+    let due = if patient.is_none() { total } else { count(&telling) };
 
-    let stage = Underway::begin(context.observer, Stage::Forcing, total as u64);
-    let mut session = confirm::Session::open(&setup, snapshot, &settings)?;
-    let (mut warnings, mut done) = (Vec::new(), 0);
-    for (nth, (plans, stop)) in [telling, rest].iter().zip(&stops).enumerate() {
-        if nth > 0 && (stop.is_set() || count(plans) == 0) {
-            break;
-        }
-        let round = session.run(plans, stop, || stage.step())?;
-        if round.confirmation.rebuilt {
-            return Err(Impasse::Rebuilt);
-        }
-        round.save(context.store)?;
-        done += round.confirmation.finished;
-        if let Some((invocation, case)) = round.astray.filter(|_| nth == 0) {
-            warnings.extend(denied::explain(context, &invocation, &case)?.map(|it| it + "."));
-        }
+    let mut session = Session::open(&setup, snapshot, &settings)?;
+    let round = force(context, &mut session, &telling, &until(end))?;
+    let (mut warnings, mut done) = (Vec::new(), round.confirmation.finished);
+    if let Some((invocation, case)) = round.astray {
+        warnings.extend(denied::explain(context, &invocation, &case)?.map(|it| it + "."));
+    }
+
+    let began = Instant::now();
+    let stop = until(began + end.saturating_duration_since(began).mul_f64(EDITING));
+    warnings.extend(edit(context, &mut session, agendas, &stop)?);
+
+    let stop = until(patient.map_or(end, |it| end.min(it + began.elapsed())));
+    if !stop.is_set() && count(&rest) > 0 {
+        done += force(context, &mut session, &rest, &stop)?.confirmation.finished;
     }
     if done < due.min(ENOUGH) {
         warnings.push(format!(
@@ -121,4 +122,23 @@ fn force(
         ));
     }
     Ok(warnings)
+}
+
+fn count(plans: &[Plan]) -> usize {
+    plans.iter().map(|plan| plan.experiments.len()).sum()
+}
+
+fn force(
+    context: &Context,
+    session: &mut Session,
+    plans: &[Plan],
+    stop: &Stop,
+) -> Result<Round, Impasse> {
+    let stage = Underway::begin(context.observer, Stage::Forcing, count(plans) as u64);
+    let round = session.run(plans, stop, || stage.step())?;
+    if round.confirmation.rebuilt {
+        return Err(Impasse::Rebuilt);
+    }
+    round.save(context.store)?;
+    Ok(round)
 }

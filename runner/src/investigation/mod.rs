@@ -16,6 +16,7 @@
 mod context;
 mod denied;
 mod diagnosis;
+mod editing;
 mod event;
 mod first_look;
 mod forcing;

@@ -6,12 +6,13 @@ import hashlib
 import os
 import re
 import shutil
+import uuid
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
-from .cache import cached
+from .cache import CACHE, cached
 from .model import Case, CorpusError, Edit, Program, Undo
 from .packages import source_folder
 from .process import call
@@ -133,11 +134,15 @@ def build(
             call([*compiler.command, *flags, "-c", unit, "-o", obj], cwd=folder)
             return obj
 
+        def write_lasting(obj: Path) -> None:
+            """Culprit finds how an object was made by the name that it was compiled to."""
+            obj.hardlink_to(write(CACHE / "objects" / f"{uuid.uuid4().hex}.o"))
+
         # An edited file that is no unit is included by some.
         if compiler.version is None or unit in edited or not edited.issubset(units):
             obj = out / (unit.replace("/", "_") + ".o")
             return obj if is_current and obj.exists() else write(obj, src)
-        return cached("objects", (compiler.version, flags, original, unit), write, ".o")
+        return cached("objects", (compiler.version, flags, original, unit), write_lasting, ".o")
 
     objects = [compile_unit(unit) for unit in units]
     stamp.write_text(recipe)

@@ -47,8 +47,8 @@ PRIORS = {
     "Returns": -0.7,
     "Repaired": 1.0,
     "Keeps": 1.5,
-    "Harmless": 1.5,
-    "Unrivalled": 1.5,
+    "Harmless": 2.5,
+    "Unrivalled": 3.0,
     # By reasoning: the corpus tests these little or never.
     "SharedByAll": 1.0,
     "Lifetime": 1.5,

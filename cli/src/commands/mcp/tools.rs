@@ -123,6 +123,7 @@ fn diagnose(
         r#"give `command`, such as ["./prog", "@@"] with `inputs`, or else `ctest`"#
     );
     let mut settings = Settings::default();
+    settings.recipes = culprit_compiler::recipes().ok();
     settings.budget = seconds("budget", budget)?.or(Some(BUDGET));
     (settings.seed, settings.runs, settings.setup) = (seed, runs, call.setup.clone());
     settings.setup.test.clone_from(&cases.test);

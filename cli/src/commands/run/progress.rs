@@ -57,6 +57,7 @@ pub fn activity(stage: Stage) -> &'static str {
         Stage::Exploring => "Exploring",
         Stage::Tracing => "Tracing",
         Stage::Forcing => "Forcing",
+        Stage::Editing => "Editing",
         _ => "Working",
     }
 }

@@ -129,6 +129,7 @@ impl WorkerOptions {
         let mut settings = Settings::default();
         (settings.budget, settings.workers) = (budget, self.jobs);
         settings.setup = self.setup(&stop_on_interrupt()?);
+        settings.recipes = culprit_compiler::recipes().ok();
         Ok(settings)
     }
 }

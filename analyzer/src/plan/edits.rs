@@ -1,0 +1,41 @@
+//! Which lines of a bug to edit.
+
+use std::collections::BTreeSet;
+
+use culprit_store::TracedFile;
+
+use crate::score::lines::ScoredLine;
+use crate::score::ranked_bug::RankedBug;
+
+/// Many changes make a crash go away, and each then takes many runs. Few make a result right, so
+/// such a cure tells much even of a line far down.
+const OF_A_CRASH: f64 = 40.0;
+const OF_OTHERS: f64 = 120.0;
+
+/// A line at which changes to the source are worth a try.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct EditSite {
+    pub file: TracedFile,
+    pub line: u32,
+    /// The lines of its function that have code, from which the changes take their material.
+    pub function: BTreeSet<u32>,
+}
+
+/// The leading lines, best first. The bug gets a `share` of the usual number.
+pub fn sites(ranked: &RankedBug, share: f64) -> Vec<EditSite> {
+    let usual = if ranked.facts.stacks.has_crash() { OF_A_CRASH } else { OF_OTHERS };
+    let count = (usual * share) as usize;
+    let catalog = &ranked.counted().catalog;
+    let site = |scored: &ScoredLine| {
+        let (line, file) = (scored.line, &catalog.files[scored.line.file as usize]);
+        let function = &catalog.functions[scored.function as usize];
+        let steps = function.table.steps.iter().map(|step| step.position);
+        let lines = steps.chain([function.table.position]).map(|it| function.line(it));
+        let own = lines.filter(|it| it.file == line.file && it.number > 0).map(|it| it.number);
+        let (absolute, checksum) = (file.absolute.clone(), file.checksum);
+        let file = TracedFile { name: file.path.into(), absolute, checksum };
+        EditSite { file, line: line.number, function: own.chain([line.number]).collect() }
+    };
+    ranked.lines.iter().take(count).map(site).collect()
+}

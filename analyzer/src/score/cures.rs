@@ -1,0 +1,75 @@
+//! What the repairs and edits of all lines, taken together, say of each.
+
+use culprit_store::{EditCure, EditKind};
+
+use crate::bugs::facts::BugFacts;
+use crate::program::catalog::Line;
+use crate::runs::edit::Edit;
+use crate::runs::repair::Repair;
+use crate::score::contents::Contents;
+
+/// What a test for null counts for on the line that crashes, where it cannot but cure.
+const AT_THE_CRASH: f64 = 0.25;
+
+#[derive(Default)]
+pub struct Cure {
+    /// How surely a change to the line cures as a fix would.
+    pub merit: f64,
+    /// The best edit that is fit to show, unless a repair does better.
+    pub edit: Option<Edit>,
+    /// It uses a null pointer that a check on an earlier line would have stopped.
+    pub is_downstream: bool,
+}
+
+/// One for each line. `origins` gave the best predicate its operands.
+pub fn weigh(facts: &BugFacts, lines: &[(Line, Contents)], origins: &[Line]) -> Vec<Cure> {
+    let checks = null_checks(facts, origins);
+    let first = checks.first().filter(|first| checks.iter().any(|it| it.line != first.line));
+    let merit = |edit: &Edit| {
+        let is_at_crash = facts.stacks.crashes_at(edit.line) > 0.0;
+        let is_trivial = is_at_crash && edit.cure.kind == EditKind::NullGuard;
+        edit.cures_faithfully() * if is_trivial { AT_THE_CRASH } else { 1.0 }
+    };
+    let of_line = |(line, contents): &(Line, Contents)| {
+        if let Some(&first) = first.filter(|first| first.line == *line) {
+            return Cure { merit: first.cures(), edit: Some(first.clone()), is_downstream: false };
+        } else if first.is_some() && checks.iter().any(|check| check.line == *line) {
+            return Cure { is_downstream: true, ..Cure::default() };
+        }
+        let repaired = contents.best_repair(Repair::cures_faithfully);
+        let edits = facts.edits.iter().filter(|edit| edit.line == *line);
+        let edits = edits.filter(|edit| !facts.stacks.has_crash() || !edit.steers_unopposed());
+        let shown = edits.clone().filter(|edit| edit.is_flawless() && merit(edit) > repaired);
+        Cure {
+            merit: edits.map(merit).fold(repaired, f64::max),
+            // Of equals the first, which is the likelier kind.
+            edit: shown.min_by(|a, b| merit(b).total_cmp(&merit(a))).cloned(),
+            is_downstream: false,
+        }
+    };
+    lines.iter().map(of_line).collect()
+}
+
+/// The checks that would each stop the null pointer on its way to the crash, earliest first.
+fn null_checks<'a>(facts: &'a BugFacts, origins: &[Line]) -> Vec<&'a Edit> {
+    let stops_null = |edit: &&Edit| {
+        let EditCure { kind, spared, trial, .. } = edit.cure;
+        match kind {
+            EditKind::NullGuard => edit.is_flawless() && spared > trial.passing_tried,
+            // The passing runs that it changes are those in which the same call failed unnoticed.
+            EditKind::ResultCheck => edit.cures_all() && origins.first() == Some(&edit.line),
+            _ => false,
+        }
+    };
+    let edits = if is_null(facts) { &facts.edits[..] } else { &[] };
+    let mut checks: Vec<_> = edits.iter().filter(stops_null).collect();
+    checks.sort_by_key(|check| (check.cure.onset, check.cure.trial.passing_changed));
+    checks
+}
+
+fn is_null(facts: &BugFacts) -> bool {
+    let failures = facts.cohort.members.iter().map(|it| &facts.counted.endings.failures[it]);
+    let nulls =
+        failures.filter(|it| it.record.run.crash.as_ref().is_some_and(|it| it.null_address));
+    nulls.count() * 2 > facts.cohort.members.count()
+}

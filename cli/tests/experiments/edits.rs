@@ -1,0 +1,231 @@
+//! The edits of the source that `confirm` and `diagnose` try by themselves.
+
+use culprit_store::{EditCure, Store};
+use serde_json::Value;
+
+use super::{store_runs, with_arguments};
+use crate::programs::Program;
+use crate::support::{Project, succeed, text};
+
+/// Crashes on a word with no colon.
+const PAIR: &str = r#"#include <stdio.h>
+#include <string.h>
+static int length(const char *text) {
+    int count = 0;
+    while (text[count + 1] != '\0')
+        count++;
+    return count;
+}
+int value_length(const char *pair) {
+    const char *colon = strchr(pair, ':');
+    if (pair[0] == '#')
+        return -1;
+    return length(colon);
+}
+"#;
+const MAIN: &str = r#"#include <stdio.h>
+int value_length(const char *);
+int main(int argc, char **argv) { printf("%d\n", value_length(argv[1])); }
+"#;
+const WORDS: [&str; 6] = ["bare", "word", "k:v", "key:value", "a:bc", "#"];
+const GUARDED: &str = "if (colon == NULL) return -1; return length(colon);";
+
+fn cures(project: &Project) -> Vec<EditCure> {
+    let (edits, warnings) = Store::open(project.path("culprit.out")).unwrap().edits().unwrap();
+    assert_eq!(warnings, [""; 0]);
+    edits.into_iter().flat_map(|edits| edits.cures).collect()
+}
+
+/// The edits that no input spoke against.
+fn flawless(project: &Project) -> Vec<String> {
+    let is_flawless =
+        |it: &EditCure| it.trial.cured == it.trial.failing_tried && it.trial.passing_changed == 0;
+    cures(project).into_iter().filter(is_flawless).map(|cure| cure.after).collect()
+}
+
+fn assert_guarded(report: &Value) {
+    assert_eq!(report["bugs"][0]["experiment"]["after"], GUARDED, "{report:#}");
+    assert_eq!(report["lines"][0]["line"], 13, "{report:#}");
+}
+
+#[test]
+fn an_unchecked_null_leads_far_from_its_crash_under_every_seed() {
+    for (name, input) in [("null-dereference", "0007"), ("unchecked-return", "0000")] {
+        let program = Program::build(name);
+        program.generate(8);
+        for seed in 1..=4 {
+            let options =
+                format!("--store {seed} --seed {seed} --runs 500 --inputs inputs/{input}");
+            let report = program.project.json(&format!("diagnose {options} -- ./prog @@"));
+            assert_eq!(program.positions(&report), [Some(1)], "{name}, seed {seed}: {report:#}");
+        }
+    }
+}
+
+#[test]
+fn the_first_guard_that_would_do_is_shown_as_an_added_line() {
+    let project = with_arguments(&format!("{PAIR}{MAIN}"), "-O2 -Wall -Werror", &WORDS);
+    assert_guarded(&project.json("confirm"));
+    let shown = project.run("rank").split_whitespace().collect::<Vec<_>>().join(" ");
+    let told = "cured 2 of 2 failing inputs and never applied in 3 passing. \
+                + if (colon == NULL) return -1; return length(colon);";
+    assert!(shown.contains(told), "{shown}");
+}
+
+/// Each program has the wrong text in place of `LINE`, and is judged by one with the right text.
+#[test]
+fn each_kind_of_fix_for_a_wrong_result_is_found() {
+    let source = r#"#include <stdio.h>
+#include <stdlib.h>
+static double rate(int width, int height) {
+    int scale = 3;
+    double result = 0;
+    if (width > 9)
+        scale = 1;
+    if (height > 90)
+        return -1;
+    if (width % 2 == 1) {
+        LINE
+    }
+    return result + scale;
+}
+int main(int argc, char **argv) {
+    int n = atoi(argv[1]);
+    printf("%.3f\n", rate(n, 100 - n * 7 % 40));
+}
+"#;
+    for (wrong, right) in [
+        ("result = width * width;", "result = width * height;"),
+        ("result = width * 1.5;", "result = width * 0.15;"),
+        ("result = width / 4;", "result = (double)width / 4;"),
+        ("result = width * 1000000000;", "result = (long long)width * 1000000000;"),
+        ("result = width;", "scale = 1; result = width;"),
+        ("result = width;", ";"),
+        ("return 7;", "return -1;"),
+    ] {
+        let project = Project::new();
+        project.write("main.c", source.replace("LINE", wrong));
+        project.write("good.c", source.replace("LINE", right));
+        project.run("cc -fwrapv main.c -o prog");
+        succeed(project.command(env!("CULPRIT_BUILT_CLANG")).args(["good.c", "-o", "good"]));
+        let case = |n| format!("{{\"name\": \"{n}\", \"args\": [\"{n}\"]}}\n");
+        project.write("cases.jsonl", (1..14).map(case).collect::<String>());
+        project.run("run --cases cases.jsonl --good ./good -- ./prog");
+        project.run("confirm");
+        let found = flawless(&project);
+        assert!(found.iter().any(|it| it == right), "{right} is not among {found:#?}");
+    }
+}
+
+#[test]
+fn each_kind_of_fix_for_a_misuse_of_memory_is_found() {
+    let source = r#"#include <stdio.h>
+#include <stdlib.h>
+static int table[8];
+static int look(int index) {
+    char *note = malloc(4);
+    if (index == 3) {
+        FIRST
+    }
+    if (index == 4) {
+        free(note);
+        return 0;
+    }
+    printf("%d\n", table[INDEX]);
+    free(note);
+    return 0;
+}
+int main(int argc, char **argv) { return look(atoi(argv[1])); }
+"#;
+    let printing = r#"printf("%d\n", table[index]);"#;
+    let bounded = format!("if (index >= sizeof table / sizeof *table) return 0; {printing}");
+    for (first, index, fix) in [
+        ("free(note);", "0", "free(note); note = 0;"),
+        ("return 0;", "0", "free(note); return 0;"),
+        ("", "index", "if (index < sizeof table / sizeof *table) printf"),
+    ] {
+        let source = source.replace("FIRST", first).replace("INDEX", index);
+        let project = with_arguments(&source, "-fsanitize=address", &["1", "2", "3", "4", "8"]);
+        if first == "return 0;" {
+            succeed(project.culprit("run --cases cases.jsonl -- ./prog").env("CULPRIT_LEAKS", "1"));
+        }
+        project.run("confirm");
+        let found = flawless(&project);
+        assert!(found.iter().any(|it| it.starts_with(fix) || *it == bounded), "{fix}: {found:#?}");
+    }
+}
+
+#[test]
+fn a_cure_that_changes_passing_runs_is_stored_as_such_and_not_shown() {
+    let project = with_arguments(&format!("{PAIR}{MAIN}"), "", &WORDS);
+    project.run("confirm");
+    let cures = cures(&project);
+    let dodge = cures.iter().find(|it| it.after == "return length(pair);").unwrap();
+    assert_eq!((dodge.trial.cured, dodge.trial.passing_changed), (2, 2), "{dodge:?}");
+    assert!(!project.run("rank --all").contains("length(pair)"));
+}
+
+#[test]
+fn odd_code_around_the_line_does_not_stop_the_edits() {
+    let odd = r#"    DECLARE(unused);
+#if 0
+    if (pair == NULL) goto nowhere;
+#endif
+    do unused++; while (unused < 2);
+    switch (unused) { CASE(2): unused++; default: break; }
+    for (int i = 0; i < 2; i++) if (i) unused++; else if (pair) unused--; else continue;
+    char *none = 0, copy[4] = {0}; (void)none; (void)copy;
+"#;
+    let macros = "-D'DECLARE(name)=int name = 0' -D'CASE(n)=case n'";
+    let source = PAIR.replace("    if (pair[0]", &format!("{odd}    if (pair[0]")) + MAIN;
+    for language in ["", "-x c++"] {
+        let source = format!("\u{feff}{}", source.replace('\n', "\r\n"));
+        let project = with_arguments(&source, &format!("{language} {macros}"), &WORDS);
+        let report = project.json("confirm");
+        assert!(flawless(&project).iter().any(|it| it == GUARDED), "{language}: {report:#}");
+    }
+}
+
+#[test]
+fn archives_and_shared_libraries_are_edited_outside_the_project() {
+    for link in ["pair.o", "-L. -lpairs", "-L. -lpair -Wl,-rpath,$ORIGIN"] {
+        let project = Project::new();
+        project.write("src dir/pair.c", PAIR);
+        project.write("main.c", MAIN);
+        project.run("cc -fPIC -MD -c 'src dir/pair.c' main.c");
+        succeed(project.command("ar").args(["rc", "libpairs.a", "pair.o"]));
+        project.run("cc -shared pair.o -o libpair.so");
+        project.run(&format!("cc main.o {link} -o prog"));
+        store_runs(&project, &WORDS);
+        let listing = || {
+            text(
+                &succeed(project.command("ls").args(["-lR", "--full-time", "-Iculprit.out"]))
+                    .stdout,
+            )
+        };
+        let before = listing();
+        assert_guarded(&project.json("confirm"));
+        assert_eq!(listing(), before);
+    }
+}
+
+#[test]
+fn a_report_says_why_no_edit_was_tried() {
+    let source = format!("{PAIR}{MAIN}");
+    let project = with_arguments(&source, "", &WORDS);
+    project.write("main.c", format!("\n{source}"));
+    let warnings = project.json("confirm")["warnings"].to_string();
+    assert!(
+        warnings.contains("No guard or other edit") && warnings.contains("has changed"),
+        "{warnings}"
+    );
+    assert!(cures(&project).is_empty());
+}
+
+#[test]
+fn merging_keeps_the_edits() {
+    let project = with_arguments(&format!("{PAIR}{MAIN}"), "", &WORDS);
+    project.run("confirm");
+    project.run("merge --store merged culprit.out");
+    assert_guarded(&project.json("rank --store merged"));
+}

@@ -1,0 +1,27 @@
+/* Comes before each file that calls the switch. */
+#ifndef __ASSEMBLER__
+#ifdef __cplusplus
+extern "C" {
+#endif
+int __culprit_try_visit(void);
+int __culprit_try_alter(void);
+int __culprit_try_truth(int, int);
+void __culprit_try_pass(int);
+extern unsigned __culprit_try_chosen __attribute__((visibility("hidden")));
+#ifdef __cplusplus
+}
+#endif
+
+/* Each is true, or else does not compile: the compiler weeds out the edits that make no sense. */
+#define __culprit_try_that(truth) sizeof(char[(truth) ? 1 : -1])
+#define __culprit_try_pointer(a) __culprit_try_that(__builtin_classify_type(a) == 5)
+#define __culprit_try_integer(a) __culprit_try_that(__builtin_classify_type(a) == 1)
+/* An integer, an enumeration or a truth value. */
+#define __culprit_try_status(a) __culprit_try_that(__builtin_classify_type(a) > 0 && __builtin_classify_type(a) < 5)
+#define __culprit_try_narrow(a) __culprit_try_that(__builtin_classify_type(a) == 1 && sizeof(a) < 8)
+#define __culprit_try_array(a) \
+    __culprit_try_that(!__builtin_types_compatible_p(__typeof__(a), __typeof__(&(a)[0])))
+#define __culprit_try_comparable(a, b) \
+    __culprit_try_that(__builtin_classify_type(a) == __builtin_classify_type(b) && sizeof((a) - (b)))
+#define __culprit_try_alike(a, b) sizeof(&(a) - &(b))
+#endif

@@ -1,0 +1,65 @@
+//! Edits that add a statement, or leave one out.
+
+use culprit_store::EditKind;
+
+use super::edit::{Edit, Form};
+use super::material::Scene;
+use crate::attempt::statements::Kind;
+use crate::attempt::tokens::is_release;
+
+/// Of each of [`Scene::deeds`].
+const MOST_BORROWED: [usize; 3] = [4, 3, 3];
+const MOST_JUMPS: usize = 2;
+
+pub fn deeds(scene: &Scene) -> Vec<Edit> {
+    let statement = scene.statement();
+    let (code, mut edits) = (scene.text(&statement.tokens), resets(scene));
+    let instead = |kind, new: String| {
+        let shown = if new.is_empty() { ";".into() } else { new.clone() };
+        Edit { kind, form: Form::Instead { test: "1".into(), statement: new }, shown }
+    };
+    // A lone word may be a macro that declares something.
+    if statement.kind == Kind::Jump
+        || statement.kind == Kind::Expression && statement.tokens.len() > 2
+    {
+        edits.push(instead(EditKind::Skip, String::new()));
+    }
+    if statement.kind == Kind::Jump {
+        let others = scene.exits().filter(|exit| *exit != code).take(MOST_JUMPS);
+        let loops = ["break;", "continue;"].map(String::from).into_iter().filter(|it| *it != code);
+        edits.extend(others.chain(loops).map(|exit| instead(EditKind::Jump, exit)));
+    }
+    let ends_block = statement.kind == Kind::Expression
+        && scene.tokens.get(statement.tokens.end).is_some_and(|next| next.is("}"));
+    for (deeds, most) in scene.deeds().into_iter().zip(MOST_BORROWED) {
+        for deed in deeds.into_iter().filter(|deed| *deed != code).take(most) {
+            let kind = EditKind::BorrowedStatement;
+            let form = Form::Before { test: "1".into(), statement: deed.clone() };
+            edits.push(Edit { kind, form, shown: format!("{deed} {code}") });
+            edits.extend(ends_block.then(|| after(scene, kind, deed)));
+        }
+    }
+    edits.extend(ends_block.then(|| after(scene, EditKind::Jump, "break;".into())));
+    edits
+}
+
+fn after(scene: &Scene, kind: EditKind, statement: String) -> Edit {
+    let shown = format!("{} {statement}", scene.text(&scene.statement().tokens));
+    Edit { kind, form: Form::After { test: "1".into(), statement }, shown }
+}
+
+/// Clears the last argument of a release.
+fn resets(scene: &Scene) -> Vec<Edit> {
+    let statement = scene.statement();
+    if !scene.callee(statement).is_some_and(is_release) {
+        return Vec::new();
+    }
+    let (mut depth, close) = (0, statement.tokens.end - 2);
+    let opening = (statement.tokens.start..close).rev().find(|&index| {
+        let token = &scene.tokens[index];
+        depth += i32::from(token.is(")")) - i32::from(token.is("("));
+        depth < 0 || depth == 0 && token.is(",")
+    });
+    let released = scene.text(&(opening.map_or(close, |it| it + 1)..close));
+    scene.blanks().map(|it| after(scene, EditKind::Reset, format!("{released} = {it};"))).collect()
+}

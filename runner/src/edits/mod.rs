@@ -1,0 +1,123 @@
+//! Tries, on a bug's leading lines, the changes that real fixes make: guards, resets, statements
+//! added and left out, other operands.
+//!
+//! Hundreds are written into one private copy of the program, which is compiled once. Each run
+//! switches one on.
+
+mod deeds;
+mod draft;
+mod edit;
+mod guards;
+mod material;
+mod operands;
+mod trial;
+mod ward;
+mod weave;
+
+use std::cmp::Reverse;
+use std::sync::Arc;
+
+use culprit_analyzer::{EditSite, Plan};
+use culprit_store::{Bits, Modules, Run, StoredEdits};
+use itertools::Itertools;
+
+use self::draft::{Target, draft};
+use self::trial::Hearing;
+use self::ward::Ward;
+use self::weave::Loom;
+use crate::attempt::place::Place;
+use crate::attempt::rebuild::{Style, Workshop};
+use crate::attempt::replica::Replica;
+use crate::attempt::{Recipes, Refusal};
+use crate::confirm::Session;
+use crate::confirm::census::Census;
+use crate::confirm::rig::share_out;
+use crate::confirm::specimen::Specimen;
+use crate::{Error, Stop};
+
+const FAILING_TRIED: usize = 5;
+const PASSING_TRIED: usize = 10;
+/// How often the copy is compiled, each time without what the compiler objected to.
+const BUILDS: usize = 4;
+/// So many of a statement's families make a turn. Each further turn waits as long again as its first.
+const AT_ONCE: usize = 12;
+
+/// Tries the sites' edits on a plan's failures, the best lines' first, until they are done or told
+/// to stop. `None` if no failure recurs.
+pub fn try_edits(
+    session: &mut Session,
+    (plan, sites): (&Plan, &[EditSite]),
+    (modules, recipes): (&Modules, &Recipes),
+    stop: &Stop,
+) -> Result<Option<StoredEdits>, Refusal> {
+    let (failing, usual) = session.failures(plan, stop)?;
+    let (Some(first), laboratory) = (failing.first(), session.laboratory()) else {
+        return Ok(None);
+    };
+    let (places, targets) = draft(sites, &modules.units())?;
+    if targets.is_empty() {
+        return Ok(None);
+    }
+    let files: Vec<_> = places.iter().map(|place| &*place.path).collect();
+    let mut replica =
+        Replica::new(&places, modules, Workshop::new(recipes, &files, Style::Bare, stop)?);
+    let mut loom = Loom::new(&places, &targets);
+    build(&mut replica, &mut loom, &first.1)?;
+
+    let (ward, rigs) = (&Ward::new(laboratory, replica, usual), &mut session.fresh_rigs(stop));
+    let runs: Vec<_> = failing.iter().take(FAILING_TRIED).map(|it| &plan.failures[it.0]).collect();
+    let controls = share_out(rigs, &runs, |rig, run| ward.control(rig, run))?;
+    let failing: &[Arc<_>] = &Vec::from_iter(controls.into_iter().filter_map(|(_, it)| it));
+    if failing.is_empty() {
+        return Err(if stop.is_set() { Error::Stopped.into() } else { Refusal::CopyDiffers });
+    }
+    let hearing = |(slot, (target, passing))| Hearing { ward, target, slot, failing, passing };
+    let passing = witnesses(&laboratory.census, &places, &targets);
+    let hearings: Vec<_> = targets.iter().zip(passing).enumerate().map(hearing).collect();
+    let mut turns: Vec<_> = (hearings.iter().zip(&loom.edits))
+        .flat_map(|(hearing, families)| {
+            let turn = |nth: usize| (hearing.slot + 1) * (nth / AT_ONCE + 1);
+            families.iter().enumerate().map(move |(nth, family)| (turn(nth), hearing, family))
+        })
+        .collect();
+    turns.sort_by_key(|(turn, ..)| *turn);
+    let cures =
+        share_out(rigs, &turns, |rig, (_, hearing, family)| hearing.try_family(rig, family))?;
+    Ok(Some(StoredEdits {
+        failing_runs: failing.iter().map(|control| control.run).collect(),
+        cures: cures.into_iter().filter_map(|(_, cure)| cure).collect(),
+    }))
+}
+
+/// Builds the modules that a failure needs, with the edits that compile.
+fn build(replica: &mut Replica, loom: &mut Loom, failure: &Specimen) -> Result<(), Refusal> {
+    let (invocation, run) = (&failure.invocation, &failure.unforced.record.run);
+    replica.rewrite(&loom.weave())?;
+    let mut builds = 0;
+    loop {
+        let mistakes = replica.mistakes(invocation, run)?;
+        loom.drop_wrong(&mistakes);
+        replica.rewrite(&loom.weave())?;
+        builds += 1;
+        match replica.redirect((invocation, failure.case.clone()), run) {
+            Err(Refusal::DoesNotBuild(_)) if builds < BUILDS && !mistakes.is_empty() => {}
+            result => return result.map(drop),
+        }
+    }
+}
+
+/// For each target, passing runs that reach it. Those that reach most of the others are most like the
+/// failure, and so likeliest to show what an edit breaks. They take turns with any others.
+fn witnesses<'a>(census: &'a Census, places: &[Place], targets: &[Target]) -> Vec<Vec<&'a Run>> {
+    let reaching = |Target { site, place, .. }: &Target| {
+        census.having(&places[*place].outcomes(&(site.line..=site.line)))
+    };
+    let reaching: Vec<_> = targets.iter().map(reaching).collect();
+    let depths = reaching.iter().flat_map(Bits::iter).counts();
+    let chosen = |runs: &Bits| {
+        let deepest = runs.iter().sorted_by_key(|run| Reverse(depths[run]));
+        let runs = deepest.interleave(runs.iter()).unique().take(PASSING_TRIED);
+        runs.map(|index| &census.runs[index]).collect()
+    };
+    reaching.iter().map(chosen).collect()
+}

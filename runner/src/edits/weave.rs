@@ -1,0 +1,181 @@
+//! Writes all the edits into the files at once, each behind its own number. No line moves.
+
+use std::collections::HashSet;
+use std::ops::Range;
+
+use super::draft::Target;
+use super::edit::{Edit, Form, Frame, Value};
+use crate::attempt::place::Place;
+use crate::attempt::rebuild::Mistake;
+
+/// Variables of the woven code: whether an edit has stood in for the original, and with what.
+const DONE: &str = "__culprit_try_done";
+const VALUE: &str = "__culprit_try_value";
+
+/// An edit, with its number in the switch.
+pub type Numbered<'a> = (u32, &'a Edit);
+
+/// The edits that are still thought to compile.
+pub struct Loom<'a> {
+    places: &'a [Place],
+    targets: &'a [Target<'a>],
+    /// By target, in families. With none, the statement is left as it is.
+    pub edits: Vec<Vec<Vec<Numbered<'a>>>>,
+    /// By place.
+    woven: Vec<Woven>,
+}
+
+#[derive(Default)]
+struct Woven {
+    text: Vec<u8>,
+    /// How much of the original is in the text.
+    copied: usize,
+    edits: Vec<(Range<usize>, u32)>,
+}
+
+impl<'a> Loom<'a> {
+    pub fn new(places: &'a [Place], targets: &'a [Target<'a>]) -> Self {
+        let mut numbers = 1..;
+        let mut number = |family: &'a Vec<Edit>| {
+            family.iter().zip(&mut numbers).map(|(edit, number)| (number, edit)).collect()
+        };
+        let edits = targets.iter().map(|it| it.families.iter().map(&mut number).collect());
+        Self { places, targets, edits: edits.collect(), woven: Vec::new() }
+    }
+
+    /// A text for each place.
+    pub fn weave(&mut self) -> Vec<Vec<u8>> {
+        self.woven = self.places.iter().map(|_| Woven::default()).collect();
+        let mut order: Vec<_> =
+            (0..self.targets.len()).filter(|&it| !self.edits[it].is_empty()).collect();
+        order.sort_by_key(|&index| self.targets[index].slot.bytes.start);
+        for index in order {
+            let (target, edits) = (&self.targets[index], self.edits[index].concat());
+            self.woven[target.place].statement(
+                &self.places[target.place].text,
+                index,
+                target,
+                &edits,
+            );
+        }
+        let finish = |(woven, place): (&mut Woven, &Place)| {
+            woven.copy(&place.text, place.text.len());
+            woven.text.clone()
+        };
+        self.woven.iter_mut().zip(self.places).map(finish).collect()
+    }
+
+    /// Drops the edits that the mistakes are in. One that is in none comes of a statement that was
+    /// misread, which loses all its edits.
+    pub fn drop_wrong(&mut self, mistakes: &[Mistake]) {
+        let starts = |woven: &Woven| {
+            [0].into_iter()
+                .chain(memchr::memchr_iter(b'\n', &woven.text).map(|at| at + 1))
+                .collect()
+        };
+        let starts: Vec<Vec<usize>> = self.woven.iter().map(starts).collect();
+        let (mut wrong, mut misread) = (HashSet::new(), HashSet::new());
+        for &Mistake { file, line, column } in mistakes {
+            let at = starts[file].get(line as usize - 1).map_or(0, |it| it + column as usize - 1);
+            let edits = &self.woven[file].edits;
+            let next = edits.get(edits.partition_point(|(bytes, _)| bytes.end <= at));
+            if let Some((_, number)) = next.filter(|(bytes, _)| bytes.contains(&at)) {
+                wrong.insert(*number);
+                continue;
+            }
+            misread.extend(self.misread(file, line));
+        }
+        misread.into_iter().for_each(|target: usize| self.edits[target].clear());
+        for families in &mut self.edits {
+            families.iter_mut().for_each(|it| it.retain(|(number, _)| !wrong.contains(number)));
+            families.retain(|family| !family.is_empty());
+        }
+    }
+
+    /// The targets that may have broken a line: macros before it in its function, or else its own,
+    /// or else all before it.
+    fn misread(&self, file: usize, line: u32) -> Vec<usize> {
+        let earlier = (0..self.targets.len()).filter(|&index| {
+            let Target { site, place, .. } = &self.targets[index];
+            let precedes = site.line <= line && site.function.last() >= Some(&line);
+            *place == file && precedes && !self.edits[index].is_empty()
+        });
+        let macros = earlier.clone().filter(|&it| self.targets[it].slot.is_macro).collect();
+        let own = earlier.clone().filter(|&it| self.targets[it].site.line == line).collect();
+        let mut suspects = [macros, own, earlier.collect()].into_iter();
+        suspects.find(|targets: &Vec<_>| !targets.is_empty()).unwrap_or_default()
+    }
+}
+
+impl Woven {
+    fn copy(&mut self, original: &[u8], until: usize) {
+        self.text.extend(&original[self.copied..until]);
+        self.copied = until;
+    }
+
+    fn add(&mut self, code: &str) {
+        self.text.extend(code.as_bytes());
+    }
+
+    /// Adds the edits that `code` has words for. Each is a block, so that an error in it hides none
+    /// in the next.
+    fn add_each(&mut self, edits: &[Numbered], code: impl Fn(&Form) -> Option<String>) {
+        for (number, edit) in edits {
+            if let Some(code) = code(&edit.form) {
+                let block = format!("{{ if (__culprit_try_chosen == {number}) {{ {code} }} }} ");
+                self.edits.push((self.text.len()..self.text.len() + block.len(), *number));
+                self.add(&block);
+            }
+        }
+    }
+
+    fn statement(&mut self, original: &[u8], index: usize, target: &Target, edits: &[Numbered]) {
+        let slot = &target.slot;
+        let [opening, middle, closing] = match slot.frame {
+            Frame::Braces => [format!("{{ int {DONE} = 0; "), format!("if (!{DONE}) "), "}".into()],
+            Frame::Open => Default::default(),
+            Frame::Head => ["if (({ ", "0; })) {} else ", ""].map(String::from),
+        };
+        self.copy(original, slot.bytes.start);
+        self.add(&format!("{opening}__culprit_try_pass({index}); "));
+        self.add_each(edits, |form| match form {
+            Form::Before { test, statement } => Some(when(test, statement)),
+            Form::Instead { test, statement } => {
+                Some(when(test, &format!("{DONE} = 1; {statement}")))
+            }
+            Form::Tested { test, exit } => Some(format!("{DONE} = 1; {}", when(test, exit))),
+            Form::After { .. } | Form::Value { .. } => None,
+        });
+        self.add(&middle);
+        let has_values = edits.iter().any(|(_, edit)| matches!(edit.form, Form::Value { .. }));
+        if let Some(value) = slot.value.as_ref().filter(|_| has_values) {
+            self.value(original, value, edits);
+        }
+        self.copy(original, slot.bytes.end);
+        self.add_each(edits, |form| match form {
+            Form::After { test, statement } => Some(when(test, statement)),
+            _ => None,
+        });
+        self.add(&closing);
+    }
+
+    fn value(&mut self, original: &[u8], old: &Value, edits: &[Numbered]) {
+        let (kind, cast) = match &old.typed_as {
+            Some(text) => (format!("__typeof__(1 ? ({text}) : ({text}))"), ""),
+            None => ("int".into(), "!!"),
+        };
+        self.copy(original, old.bytes.start);
+        self.add(&format!("({{ int {DONE} = 0; {kind} {VALUE}; "));
+        self.add_each(edits, |form| {
+            let Form::Value { test, value } = form else { return None };
+            Some(when(test, &format!("{DONE} = 1; {VALUE} = {cast}({value});")))
+        });
+        self.add(&format!("{DONE} ? {VALUE} : {cast}("));
+        self.copy(original, old.bytes.end);
+        self.add("); })");
+    }
+}
+
+fn when(test: &str, statement: &str) -> String {
+    format!("if (({test}) && __culprit_try_alter()) {{ {statement} }}")
+}

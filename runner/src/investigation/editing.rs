@@ -1,0 +1,34 @@
+//! The stage that tries edits of the source.
+
+use culprit_analyzer::Agenda;
+
+use super::context::Context;
+use super::event::{Stage, Underway};
+use super::impasse::Impasse;
+use crate::attempt::Refusal;
+use crate::confirm::Session;
+use crate::edits::try_edits;
+use crate::{Error, Stop};
+
+/// Stores what each bug's edits did, until they are done or told to stop. Returns a warning for the
+/// report, if none could be tried.
+pub(super) fn edit(
+    context: &Context,
+    session: &mut Session,
+    agendas: &[Agenda],
+    stop: &Stop,
+) -> Result<Option<String>, Impasse> {
+    let Some(recipes) = &context.settings.recipes else { return Ok(None) };
+    let agendas: Vec<_> = agendas.iter().filter(|it| !it.edit_sites.is_empty()).collect();
+    let stage = Underway::begin(context.observer, Stage::Editing, agendas.len() as u64);
+    let (mut obstacle, modules) = (None, &context.settings.setup.modules);
+    for agenda in agendas.into_iter().take_while(|_| !stop.is_set()) {
+        match try_edits(session, (&agenda.plan, &agenda.edit_sites), (modules, recipes), stop) {
+            Ok(Some(edits)) => context.store.add_edits(&edits)?,
+            Ok(None) | Err(Refusal::Runner(Error::Stopped)) => {}
+            Err(refusal) => obstacle = obstacle.or(Some(refusal)),
+        }
+        stage.step();
+    }
+    Ok(obstacle.map(|why| format!("No guard or other edit of the source was tried: {why}.")))
+}
