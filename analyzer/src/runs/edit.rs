@@ -26,6 +26,11 @@ impl Edit {
         self.cures_all() && self.cure.trial.passing_changed == 0
     }
 
+    pub fn is_guard(&self) -> bool {
+        use EditKind::*;
+        matches!(self.cure.kind, ResultCheck | NullGuard | RangeGuard | BorrowedGuard)
+    }
+
     /// Whether it may only steer round a crash, with no passing run there to object.
     pub fn steers_unopposed(&self) -> bool {
         let EditCure { kind, spared, trial, .. } = self.cure;

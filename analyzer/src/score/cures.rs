@@ -1,6 +1,6 @@
 //! What the repairs and edits of all lines, taken together, say of each.
 
-use culprit_store::{EditCure, EditKind};
+use culprit_store::{EditCure, EditKind, Run};
 
 use crate::bugs::facts::BugFacts;
 use crate::program::catalog::Line;
@@ -30,6 +30,11 @@ pub fn weigh(facts: &BugFacts, lines: &[(Line, Contents)], origins: &[Line]) -> 
         let is_trivial = is_at_crash && edit.cure.kind == EditKind::NullGuard;
         edit.cures_faithfully() * if is_trivial { AT_THE_CRASH } else { 1.0 }
     };
+    let is_leak = most_failures(facts, Run::leaked);
+    // Leaving before the allocation cures any leak.
+    let is_dodge = |edit: &Edit| {
+        facts.stacks.has_crash() && edit.steers_unopposed() || is_leak && edit.is_guard()
+    };
     let of_line = |(line, contents): &(Line, Contents)| {
         if let Some(&first) = first.filter(|first| first.line == *line) {
             return Cure { merit: first.cures(), edit: Some(first.clone()), is_downstream: false };
@@ -38,7 +43,7 @@ pub fn weigh(facts: &BugFacts, lines: &[(Line, Contents)], origins: &[Line]) -> 
         }
         let repaired = contents.best_repair(Repair::cures_faithfully);
         let edits = facts.edits.iter().filter(|edit| edit.line == *line);
-        let edits = edits.filter(|edit| !facts.stacks.has_crash() || !edit.steers_unopposed());
+        let edits = edits.filter(|edit| !is_dodge(edit));
         let shown = edits.clone().filter(|edit| edit.is_flawless() && merit(edit) > repaired);
         Cure {
             merit: edits.map(merit).fold(repaired, f64::max),
@@ -61,15 +66,14 @@ fn null_checks<'a>(facts: &'a BugFacts, origins: &[Line]) -> Vec<&'a Edit> {
             _ => false,
         }
     };
-    let edits = if is_null(facts) { &facts.edits[..] } else { &[] };
+    let is_null = |run: &Run| run.crash.as_ref().is_some_and(|crash| crash.null_address);
+    let edits = if most_failures(facts, is_null) { &facts.edits[..] } else { &[] };
     let mut checks: Vec<_> = edits.iter().filter(stops_null).collect();
     checks.sort_by_key(|check| (check.cure.onset, check.cure.trial.passing_changed));
     checks
 }
 
-fn is_null(facts: &BugFacts) -> bool {
-    let failures = facts.cohort.members.iter().map(|it| &facts.counted.endings.failures[it]);
-    let nulls =
-        failures.filter(|it| it.record.run.crash.as_ref().is_some_and(|it| it.null_address));
-    nulls.count() * 2 > facts.cohort.members.count()
+fn most_failures(facts: &BugFacts, holds: impl Fn(&Run) -> bool) -> bool {
+    let (members, failures) = (&facts.cohort.members, &facts.counted.endings.failures);
+    members.iter().filter(|&it| holds(&failures[it].record.run)).count() * 2 > members.count()
 }

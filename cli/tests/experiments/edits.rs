@@ -135,7 +135,7 @@ static int look(int index) {
     free(note);
     return 0;
 }
-int main(int argc, char **argv) { return look(atoi(argv[1])); }
+int main(int argc, char **argv) { return look(atoi(argv[1])) + look(1); }
 "#;
     let printing = r#"printf("%d\n", table[index]);"#;
     let bounded = format!("if (index >= sizeof table / sizeof *table) return 0; {printing}");
@@ -149,7 +149,8 @@ int main(int argc, char **argv) { return look(atoi(argv[1])); }
         if first == "return 0;" {
             succeed(project.culprit("run --cases cases.jsonl -- ./prog").env("CULPRIT_LEAKS", "1"));
         }
-        project.run("confirm");
+        let shown = project.json("confirm")["bugs"][0]["experiment"]["after"].to_string();
+        assert!(!shown.contains("index == 3"), "a leak is not mended by leaving early: {shown}");
         let found = flawless(&project);
         assert!(found.iter().any(|it| it.starts_with(fix) || *it == bounded), "{fix}: {found:#?}");
     }
