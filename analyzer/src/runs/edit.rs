@@ -31,7 +31,7 @@ impl Edit {
         matches!(self.cure.kind, ResultCheck | NullGuard | RangeGuard | BorrowedGuard)
     }
 
-    /// Whether it may only steer round a crash, with no passing run there to object.
+    /// Whether it may only steer round the failure, with no passing run there to object.
     pub fn steers_unopposed(&self) -> bool {
         let EditCure { kind, spared, trial, .. } = self.cure;
         spared + trial.passing_tried == 0

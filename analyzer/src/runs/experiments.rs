@@ -25,12 +25,14 @@ impl<'a> StoredExperiments<'a> {
         Self { by_predicate, edits }
     }
 
-    /// The cures among the latest edits that were tried on any of this cohort's runs.
+    /// The edits that cured any of this cohort's runs, each as it was last tried. A round may have
+    /// been cut short, so earlier ones count too.
     pub fn edits_on(&self, counted: &CountedRuns, cohort: &Cohort) -> Vec<Edit> {
-        let runs = runs_of(counted, cohort);
-        let latest =
-            self.edits.iter().rfind(|it| it.failing_runs.iter().any(|run| runs.contains(run)));
-        let cures = latest.into_iter().flat_map(|edits| &edits.cures);
+        let (runs, mut seen) = (runs_of(counted, cohort), FxHashSet::default());
+        let rounds = self.edits.iter().rev();
+        let rounds = rounds.filter(|round| round.failing_runs.iter().any(|run| runs.contains(run)));
+        let cures = rounds.flat_map(|round| &round.cures);
+        let cures = cures.filter(|it| seen.insert((&it.file.absolute, it.line, &it.after)));
         let edits = cures.filter_map(|cure| {
             let line = Line { file: counted.catalog.pooled(&cure.file)?, number: cure.line };
             Some(Edit { line, cure: cure.clone() })

@@ -1,6 +1,6 @@
 //! What the repairs and edits of all lines, taken together, say of each.
 
-use culprit_store::{EditCure, EditKind, Run};
+use culprit_store::{EditCure, EditKind, Judgement, Run};
 
 use crate::bugs::facts::BugFacts;
 use crate::program::catalog::Line;
@@ -31,10 +31,11 @@ pub fn weigh(facts: &BugFacts, lines: &[(Line, Contents)], origins: &[Line]) -> 
         edit.cures_faithfully() * if is_trivial { AT_THE_CRASH } else { 1.0 }
     };
     let is_leak = most_failures(facts, Run::leaked);
-    // Leaving before the allocation cures any leak.
-    let is_dodge = |edit: &Edit| {
-        facts.stacks.has_crash() && edit.steers_unopposed() || is_leak && edit.is_guard()
-    };
+    let has_right_answer = !facts.stacks.has_crash()
+        && most_failures(facts, |run| run.is_test() || run.judgement == Some(Judgement::Rejected));
+    // Leaving early cures a crash, a hang, a leak or a bad status, but seldom gives a right answer.
+    let is_dodge =
+        |edit: &Edit| !has_right_answer && edit.steers_unopposed() || is_leak && edit.is_guard();
     let of_line = |(line, contents): &(Line, Contents)| {
         if let Some(&first) = first.filter(|first| first.line == *line) {
             return Cure { merit: first.cures(), edit: Some(first.clone()), is_downstream: false };

@@ -230,3 +230,75 @@ fn merging_keeps_the_edits() {
     project.run("merge --store merged culprit.out");
     assert_guarded(&project.json("rank --store merged"));
 }
+
+#[test]
+fn lambdas_references_and_plain_inline_functions_keep_their_meaning() {
+    let cxx = r#"template <class T> struct Set { T *to; Set(T *p) : to(p) { *to = 1; } ~Set() { *to = 0; } };
+template <class F> int apply(const char *text, F f) { return f(text); }
+int main(int argc, char **argv) {
+    int n = 0;
+    const int &is_set = n;
+    Set<int> set(&n);
+    int size = apply(argv[1],
+        [&](const char *word) {
+            int found = is_set ? value_length(word) : 0;
+            return found;
+        });
+    printf("%d\n", size);
+}
+"#;
+    let c = MAIN.replace("int main", "inline int same(int n) { return n; }\nint main");
+    for (main, flags) in
+        [(cxx.into(), "-x c++ -fno-exceptions"), (c.replace("[1]", "[same(1)]"), "-O2")]
+    {
+        let project = with_arguments(&format!("{PAIR}{main}"), flags, &WORDS);
+        let report = project.json("confirm");
+        assert!(flawless(&project).iter().any(|it| it == GUARDED), "{flags}: {report:#}");
+    }
+}
+
+#[test]
+fn a_body_without_braces_is_shown_with_those_that_it_needs() {
+    let source = PAIR.replace("    return length", "    else\n        return length") + MAIN;
+    let project = with_arguments(&source, "", &WORDS);
+    assert_eq!(
+        project.json("confirm")["bugs"][0]["experiment"]["after"],
+        format!("{{ {GUARDED} }}")
+    );
+}
+
+#[test]
+fn to_report_success_instead_of_an_error_is_no_cure() {
+    let source = r#"#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+int main(int argc, char **argv) {
+    if (argv[1][0] == '#')
+        exit(0);
+    if (strchr(argv[1], ':') == NULL) {
+        fprintf(stderr, "no colon\n");
+        return 1;
+    }
+    puts("good");
+    return 0;
+}
+"#;
+    let project = with_arguments(source, "", &WORDS);
+    project.run("run --fail-on exit --cases cases.jsonl -- ./prog");
+    let shown = project.run("confirm --all");
+    assert!(flawless(&project).contains(&"return 0;".into()), "{shown}");
+    for dodge in ["writing `return 0;`", "adding `exit(0);`", "call's result"] {
+        assert!(!shown.contains(dodge), "{shown}");
+    }
+}
+
+#[test]
+fn a_round_that_was_cut_short_does_not_erase_earlier_cures() {
+    let project = with_arguments(&format!("{PAIR}{MAIN}"), "", &WORDS);
+    project.run("confirm");
+    let store = Store::open(project.path("culprit.out")).unwrap();
+    let mut round = store.edits().unwrap().0.remove(0);
+    round.cures.clear();
+    store.add_edits(&round).unwrap();
+    assert_guarded(&project.json("rank"));
+}

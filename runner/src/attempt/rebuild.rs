@@ -28,7 +28,7 @@ const GUESTS: [(&str, &str); 3] = [
     ("switch.c", include_str!("switch.c")),
     ("detour.c", include_str!("detour.c")),
 ];
-const BARE: [&str; 3] = ["-O0", "-g0", "-Wl,--strip-debug"];
+const BARE: [&str; 2] = ["-g0", "-Wl,--strip-debug"];
 const LISTING_ERRORS: [&str; 10] = [
     "-fsyntax-only",
     "-ferror-limit=0",
@@ -56,6 +56,8 @@ pub enum Style {
     AsBuilt,
     /// Without probes, optimisation or debug information, which take most of a compiler's time.
     Bare,
+    /// Bare but optimised as it was, without which a plain `inline` function may not link.
+    Optimised,
 }
 
 /// Where the compiler found an error in a text. Lines and columns count from 1.
@@ -71,7 +73,7 @@ pub struct Workshop<'a> {
     recipes: &'a Recipes,
     folder: TempDir,
     files: Vec<PathBuf>,
-    style: Style,
+    pub style: Style,
     /// Makes the compiler read the texts in place of the files.
     flags: Vec<OsString>,
     built: usize,
@@ -228,9 +230,10 @@ impl<'a> Workshop<'a> {
     }
 
     fn command(&self, recipe: &Recipe, mut arguments: Vec<OsString>) -> Command {
-        if self.style == Style::Bare {
+        if self.style != Style::AsBuilt {
             arguments.retain(|word| !word.as_bytes().starts_with(b"-fpass-plugin="));
             arguments.extend(BARE.map(OsString::from));
+            arguments.extend((self.style == Style::Bare).then(|| "-O0".into()));
         }
         let mut command = Command::new(&recipe.compiler);
         command.current_dir(&recipe.directory).args(&self.flags).args(arguments);

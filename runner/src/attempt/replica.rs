@@ -12,7 +12,7 @@ use object::elf::{DT_SONAME, FileHeader64};
 use object::read::elf::{Dyn, FileHeader};
 
 use super::place::Place;
-use super::rebuild::{Mistake, Source, Workshop};
+use super::rebuild::{Mistake, Source, Style, Workshop};
 use super::refusal::Refusal;
 use crate::NamedCase;
 use crate::error::Doing;
@@ -37,6 +37,11 @@ impl<'a> Replica<'a> {
     pub fn rewrite(&mut self, texts: &[Vec<u8>]) -> crate::Result<()> {
         self.built.clear();
         self.workshop.rewrite(texts)
+    }
+
+    /// For modules that are yet to be built.
+    pub fn set_style(&mut self, style: Style) {
+        self.workshop.style = style;
     }
 
     /// Whether the run loaded code of the files.

@@ -87,8 +87,17 @@ fn end_of(tokens: &[Token], start: usize) -> usize {
 }
 
 fn kind_of(tokens: &[Token]) -> Kind {
-    let stars = tokens.iter().skip(1).take_while(|token| token.is("*")).count();
-    let is_named = tokens.get(1 + stars).is_some_and(Token::is_word);
+    // The rest of a type, as in `std::vector<int> &`.
+    let mut depth = 0;
+    let is_of_type = |pair: &&[Token]| {
+        let [before, token] = [&pair[0], &pair[1]];
+        let was_inside = depth > 0;
+        depth += i32::from(token.is("<"));
+        depth -= if was_inside && token.is_any(&[">", ">>"]) { token.text.len() as i32 } else { 0 };
+        was_inside || before.is("::") || token.is_any(&["<", "::", "*", "&"])
+    };
+    let rest = tokens.windows(2).take_while(is_of_type).count();
+    let is_named = tokens.get(1 + rest).is_some_and(Token::is_word);
     let is_basic =
         tokens[0].is_any(&["void", "char", "int", "long", "unsigned", "float", "double"]);
     match &tokens[0] {

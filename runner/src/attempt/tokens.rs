@@ -40,8 +40,13 @@ impl Token<'_> {
 }
 
 pub fn is_release(callee: &Token) -> bool {
-    let name = String::from_utf8_lossy(callee.text).to_lowercase();
-    RELEASES.iter().any(|it| name.contains(it))
+    has_any(callee, &RELEASES)
+}
+
+/// Whether a name has any of these in it, in either case.
+pub fn has_any(name: &Token, parts: &[&str]) -> bool {
+    let name = String::from_utf8_lossy(name.text).to_lowercase();
+    parts.iter().any(|part| name.contains(part))
 }
 
 fn is_letter(byte: u8) -> bool {

@@ -1,15 +1,16 @@
 //! Finds the statements of a bug's leading lines, and all the edits that they offer.
 
-use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 use std::sync::Arc;
 
 use culprit_analyzer::EditSite;
 use culprit_format::sites::Unit;
-use culprit_store::UnitId;
+use culprit_store::{EditKind, UnitId};
+use itertools::Itertools;
 
 use super::deeds::deeds;
-use super::edit::{Family, Frame, Slot, Value};
+use super::edit::{Edit, Family, Form, Frame, Slot, Value};
 use super::guards::guards;
 use super::material::Scene;
 use super::operands::operands;
@@ -17,7 +18,7 @@ use crate::attempt::Refusal;
 use crate::attempt::place::Place;
 use crate::attempt::statements::{Kind, Statement, statements};
 use crate::attempt::switch::SLOTS;
-use crate::attempt::tokens::{Token, tokens};
+use crate::attempt::tokens::{Token, has_any, tokens};
 
 /// A header that more files include would take too long to compile.
 const MOST_INCLUDERS: usize = 2;
@@ -33,30 +34,41 @@ pub struct Target<'a> {
     pub families: Vec<Family>,
 }
 
+impl Target<'_> {
+    fn overlaps(&self, other: &Self) -> bool {
+        let (own, theirs) = (&self.slot.bytes, &other.slot.bytes);
+        self.place == other.place && own.start < theirs.end && theirs.start < own.end
+    }
+}
+
 /// The files that can be edited, and their targets in the order of the sites.
 pub fn draft<'a>(
     sites: &'a [EditSite],
     units: &BTreeMap<UnitId, Arc<Unit>>,
 ) -> Result<(Vec<Place>, Vec<Target<'a>>), Refusal> {
-    let (mut places, mut targets, mut seen) = (Vec::new(), Vec::new(), HashSet::new());
-    for path in sites.iter().map(|site| &site.file.absolute).filter(|path| seen.insert(*path)) {
-        let place = Place::at(path.clone(), units)?;
-        if place.includers() > MOST_INCLUDERS {
-            continue;
-        }
+    let (mut places, mut targets, mut unread) = (Vec::new(), Vec::<(_, Target)>::new(), None);
+    for path in sites.iter().map(|site| &site.file.absolute).unique() {
+        let place = match Place::at(path.clone(), units) {
+            Ok(place) if place.includers() <= MOST_INCLUDERS => place,
+            other => {
+                unread = unread.or(other.err());
+                continue;
+            }
+        };
         let mut all = tokens(&place.text);
         all.retain(|token| !token.is_directive);
-        let mut taken = HashSet::new();
         for (rank, site) in sites.iter().enumerate().filter(|(_, it)| it.file.absolute == *path) {
-            let found = targets_at(site, on_lines(&all, &site.function), places.len());
-            targets.extend(
-                found
-                    .into_iter()
-                    .filter(|it| taken.insert(it.slot.bytes.start))
-                    .map(|it| (rank, it)),
-            );
+            for target in targets_at(site, on_lines(&all, &site.function), places.len()) {
+                // A statement may span lines, or hold a lambda with statements of its own.
+                if !targets.iter().any(|(_, taken)| taken.overlaps(&target)) {
+                    targets.push((rank, target));
+                }
+            }
         }
         places.push(place);
+    }
+    if let Some(refusal) = unread.filter(|_| targets.is_empty()) {
+        return Err(refusal);
     }
     targets.sort_by_key(|(rank, _)| *rank);
     Ok((places, targets.into_iter().map(|(_, target)| target).take(SLOTS).collect()))
@@ -80,10 +92,25 @@ fn targets_at<'a>(site: &'a EditSite, tokens: &[Token], place: usize) -> Vec<Tar
         let guards = guards(&scene, &read.clone().unwrap_or_default());
         let others =
             deeds(&scene).into_iter().chain(read.iter().flat_map(|it| operands(&scene, it)));
-        let families = guards.into_iter().chain(others.map(|edit| vec![edit])).collect();
+        let mut families: Vec<_> = guards.into_iter().chain(others.map(|it| vec![it])).collect();
+        if scene.statement().is_body {
+            families.iter_mut().flatten().for_each(|edit| show_as_body(edit, slot.frame));
+        }
         Some(Target { site, place, slot, families })
     };
     (0..statements.len()).filter(is_here).filter_map(target).collect()
+}
+
+/// A body with no braces needs some, if it is to become more than one plain statement or none.
+fn show_as_body(edit: &mut Edit, frame: Frame) {
+    let shown = &edit.shown;
+    edit.shown = match edit.form {
+        _ if edit.kind == EditKind::Skip => "{}".into(),
+        Form::Value { .. } => return,
+        Form::Instead { .. } if !shown.starts_with("if (") => return,
+        _ if frame == Frame::Head => format!("{{ {shown} ... }}"),
+        _ => format!("{{ {shown} }}"),
+    };
 }
 
 /// Also the tokens that the statement evaluates, if there are any. `None` if it is not to be edited.
@@ -92,7 +119,7 @@ fn slot(scene: &Scene) -> Option<(Slot, Option<Range<usize>>)> {
     let (span, first) = (&statement.tokens, &tokens[statement.tokens.start]);
     let ends_do = first.is("while") && tokens.get(span.end).is_some_and(|next| next.is(";"));
     // To silence an assertion mends nothing.
-    let asserts = String::from_utf8_lossy(first.text).to_lowercase().contains("assert");
+    let asserts = has_any(first, &["assert"]);
     if ends_do || asserts || first.is_any(&["static", "extern", "typedef"]) || span.len() > LONGEST
     {
         return None;
@@ -113,7 +140,7 @@ fn slot(scene: &Scene) -> Option<(Slot, Option<Range<usize>>)> {
     Some((Slot { bytes: bytes(span), value, frame, is_macro, shown: scene.text(span) }, read))
 }
 
-/// Of the first variable, unless that is an array or the value is a list.
+/// Of the first variable, unless that is an array or a reference, or the value is a list.
 fn initial_value(tokens: &[Token], span: &Range<usize>) -> Option<Range<usize>> {
     let equals = span.clone().find(|&index| tokens[index].is("="))?;
     let mut depth = 0;
@@ -123,5 +150,6 @@ fn initial_value(tokens: &[Token], span: &Range<usize>) -> Option<Range<usize>> 
         depth == 0 && token.is_any(&[",", ";"])
     })?;
     let is_list = tokens[equals - 1].is("]") || tokens[equals..end].iter().any(|it| it.is("{"));
-    Some(equals + 1..end).filter(|value| !is_list && !value.is_empty())
+    let is_reference = tokens[span.start..equals].iter().any(|it| it.is_any(&["&", "&&"]));
+    Some(equals + 1..end).filter(|value| !is_list && !is_reference && !value.is_empty())
 }

@@ -8,6 +8,7 @@ use itertools::Itertools;
 use super::edit::{Edit, Family, Form};
 use super::material::{Check, Scene};
 use crate::attempt::statements::Kind;
+use crate::attempt::tokens::has_any;
 
 const MOST_POINTERS: usize = 5;
 const MOST_POSITIONS: usize = 3;
@@ -47,7 +48,8 @@ pub fn guards(scene: &Scene, read: &Range<usize>) -> Vec<Family> {
 
 fn result_checks(scene: &Scene) -> Vec<Family> {
     let statement = scene.statement();
-    if scene.callee(statement).is_none() {
+    // What prints returns a count, which is no status.
+    if scene.callee(statement).is_none_or(|callee| has_any(callee, &["printf", "put", "write"])) {
         return Vec::new();
     }
     let call = scene.text(&(statement.tokens.start..statement.tokens.end - 1));

@@ -9,7 +9,7 @@ use itertools::Itertools;
 
 use crate::attempt::request::assigns;
 use crate::attempt::statements::{Kind, Statement};
-use crate::attempt::tokens::{Token, closing, is_release, shown};
+use crate::attempt::tokens::{Token, closing, has_any, is_release, shown};
 
 /// How many statements on either side are looked at.
 const REACH: usize = 120;
@@ -19,6 +19,8 @@ const KEYWORDS: [&str; 32] = [
     "static", "struct", "union", "enum", "bool", "true", "false", "nullptr", "new", "delete",
     "this", "auto",
 ];
+/// What the name of a function that does not return has in it. To end early cures anything.
+const ENDINGS: [&str; 4] = ["exit", "abort", "longjmp", "die"];
 /// What the name of a limit has in it.
 const LIMITS: [&str; 8] = ["end", "len", "size", "count", "max", "limit", "num", "cap"];
 
@@ -101,8 +103,7 @@ impl<'a> Scene<'a> {
     /// Variables that are compared as limits, or are named like them.
     pub fn limits(&self) -> impl Iterator<Item = String> {
         let is_limit = |path: &Range<usize>| {
-            let name = self.text(&(path.end - 1..path.end)).to_lowercase();
-            LIMITS.iter().any(|it| name.contains(it))
+            has_any(&self.tokens[path.end - 1], &LIMITS)
                 || path.start > 0 && self.tokens[path.start - 1].is_any(&["<", ">="])
         };
         self.all_paths().filter(is_limit).map(|path| self.text(&path)).unique()
@@ -136,7 +137,8 @@ impl<'a> Scene<'a> {
         for (_, statement) in self.around().filter(|(_, it)| it.kind == Kind::Expression) {
             let kind = match self.callee(statement) {
                 Some(callee) if is_release(callee) => 0,
-                Some(_) => 2,
+                Some(callee) if !has_any(callee, &ENDINGS) => 2,
+                Some(_) => continue,
                 None if self.stored_constant(statement).is_some() => 1,
                 None => continue,
             };

@@ -98,9 +98,13 @@ fn build(replica: &mut Replica, loom: &mut Loom, failure: &Specimen) -> Result<(
         let mistakes = replica.mistakes(invocation, run)?;
         loom.drop_wrong(&mistakes);
         replica.rewrite(&loom.weave())?;
+        let is_last = builds > 0 && mistakes.is_empty();
+        if is_last {
+            replica.set_style(Style::Optimised);
+        }
         builds += 1;
         match replica.redirect((invocation, failure.case.clone()), run) {
-            Err(Refusal::DoesNotBuild(_)) if builds < BUILDS && !mistakes.is_empty() => {}
+            Err(Refusal::DoesNotBuild(_)) if builds < BUILDS && !is_last => {}
             result => return result.map(drop),
         }
     }

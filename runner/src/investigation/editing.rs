@@ -21,14 +21,30 @@ pub(super) fn edit(
     let Some(recipes) = &context.settings.recipes else { return Ok(None) };
     let agendas: Vec<_> = agendas.iter().filter(|it| !it.edit_sites.is_empty()).collect();
     let stage = Underway::begin(context.observer, Stage::Editing, agendas.len() as u64);
-    let (mut obstacle, modules) = (None, &context.settings.setup.modules);
-    for agenda in agendas.into_iter().take_while(|_| !stop.is_set()) {
+    let (mut obstacle, mut is_tried, modules) = (None, false, &context.settings.setup.modules);
+    for agenda in agendas {
         match try_edits(session, (&agenda.plan, &agenda.edit_sites), (modules, recipes), stop) {
-            Ok(Some(edits)) => context.store.add_edits(&edits)?,
-            Ok(None) | Err(Refusal::Runner(Error::Stopped)) => {}
+            Ok(Some(edits)) => {
+                context.store.add_edits(&edits)?;
+                is_tried = true;
+            }
+            Ok(None) => {}
             Err(refusal) => obstacle = obstacle.or(Some(refusal)),
+        }
+        if stop.is_set() {
+            break;
         }
         stage.step();
     }
-    Ok(obstacle.map(|why| format!("No guard or other edit of the source was tried: {why}.")))
+    let why = match obstacle {
+        _ if is_tried || stop.interrupted() => return Ok(None),
+        None => return Ok(None),
+        Some(Refusal::Runner(Error::Stopped)) => {
+            "time ran out; `culprit confirm --budget T` gives it more".into()
+        }
+        Some(Refusal::CopyDiffers) => "a copy of the program with no probes does not fail".into(),
+        Some(Refusal::DoesNotBuild(_)) => "a copy of the program with them does not build".into(),
+        Some(refusal) => refusal.to_string(),
+    };
+    Ok(Some(format!("No guard or other edit of the source was tried: {why}.")))
 }
