@@ -11,6 +11,8 @@ use crate::score::ranked_bug::RankedBug;
 /// such a cure tells much even of a line far down.
 const OF_A_CRASH: f64 = 40.0;
 const OF_OTHERS: f64 = 120.0;
+/// A cure further down seldom moves a crash's first lines.
+const TELLING_OF_A_CRASH: usize = 10;
 
 /// A line at which changes to the source are worth a try.
 #[derive(Clone, Debug)]
@@ -20,14 +22,16 @@ pub struct EditSite {
     pub line: u32,
     /// The lines of its function that have code, from which the changes take their material.
     pub function: BTreeSet<u32>,
+    /// Whether it is worth a try even when the answer is due.
+    pub is_telling: bool,
 }
 
 /// The leading lines, best first. The bug gets a `share` of the usual number.
 pub fn sites(ranked: &RankedBug, share: f64) -> Vec<EditSite> {
-    let usual = if ranked.facts.stacks.has_crash() { OF_A_CRASH } else { OF_OTHERS };
-    let count = (usual * share) as usize;
+    let has_crash = ranked.facts.stacks.has_crash();
+    let count = (if has_crash { OF_A_CRASH } else { OF_OTHERS } * share) as usize;
     let catalog = &ranked.counted().catalog;
-    let site = |scored: &ScoredLine| {
+    let site = |(nth, scored): (usize, &ScoredLine)| {
         let (line, file) = (scored.line, &catalog.files[scored.line.file as usize]);
         let function = &catalog.functions[scored.function as usize];
         let steps = function.table.steps.iter().map(|step| step.position);
@@ -35,7 +39,9 @@ pub fn sites(ranked: &RankedBug, share: f64) -> Vec<EditSite> {
         let own = lines.filter(|it| it.file == line.file && it.number > 0).map(|it| it.number);
         let (absolute, checksum) = (file.absolute.clone(), file.checksum);
         let file = TracedFile { name: file.path.into(), absolute, checksum };
-        EditSite { file, line: line.number, function: own.chain([line.number]).collect() }
+        let function = own.chain([line.number]).collect();
+        let is_telling = !has_crash || nth < TELLING_OF_A_CRASH;
+        EditSite { file, line: line.number, function, is_telling }
     };
-    ranked.lines.iter().take(count).map(site).collect()
+    ranked.lines.iter().take(count).enumerate().map(site).collect()
 }

@@ -31,11 +31,9 @@ impl Edit {
         matches!(self.cure.kind, ResultCheck | NullGuard | RangeGuard | BorrowedGuard)
     }
 
-    /// Whether it may only steer round the failure, with no passing run there to object.
-    pub fn steers_unopposed(&self) -> bool {
-        let EditCure { kind, spared, trial, .. } = self.cure;
-        spared + trial.passing_tried == 0
-            && !matches!(kind, EditKind::Reset | EditKind::BorrowedStatement)
+    /// Whether no passing run was there to object.
+    pub fn is_unopposed(&self) -> bool {
+        self.cure.spared + self.cure.trial.passing_tried == 0
     }
 
     /// How surely it cures the failures, from 0 to 1.

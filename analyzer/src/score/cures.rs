@@ -34,8 +34,11 @@ pub fn weigh(facts: &BugFacts, lines: &[(Line, Contents)], origins: &[Line]) -> 
     let has_right_answer = !facts.stacks.has_crash()
         && most_failures(facts, |run| run.is_test() || run.judgement == Some(Judgement::Rejected));
     // Leaving early cures a crash, a hang, a leak or a bad status, but seldom gives a right answer.
-    let is_dodge =
-        |edit: &Edit| !has_right_answer && edit.steers_unopposed() || is_leak && edit.is_guard();
+    let is_dodge = |edit: &Edit| match edit.cure.kind {
+        EditKind::Reset => false,
+        EditKind::BorrowedStatement if is_leak => false,
+        _ => !has_right_answer && edit.is_unopposed() || is_leak && edit.is_guard(),
+    };
     let of_line = |(line, contents): &(Line, Contents)| {
         if let Some(&first) = first.filter(|first| first.line == *line) {
             return Cure { merit: first.cures(), edit: Some(first.clone()), is_downstream: false };

@@ -13,8 +13,8 @@ const SHIPPED: &str = include_str!("model.tsv");
 /// How many lines the probability is about.
 const LEADING_LINES: usize = 3;
 /// One for each kind of evidence. The leading lines are likelier right the more these agree.
-const VOTERS: [LineFactor; 3] =
-    [LineFactor::FunctionCoverage, LineFactor::Chain, LineFactor::Cause];
+const VOTERS: [LineFactor; 4] =
+    [LineFactor::FunctionCoverage, LineFactor::Chain, LineFactor::Cause, LineFactor::Harmless];
 
 /// As text it is lines of a name, a tab and a number.
 #[derive(Clone, Debug, PartialEq)]

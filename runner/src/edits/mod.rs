@@ -43,12 +43,12 @@ const BUILDS: usize = 4;
 const AT_ONCE: usize = 12;
 
 /// Tries the sites' edits on a plan's failures, the best lines' first, until they are done or told
-/// to stop. `None` if no failure recurs.
+/// to stop. The less telling ones end with the `patience`. `None` if no failure recurs.
 pub fn try_edits(
     session: &mut Session,
     (plan, sites): (&Plan, &[EditSite]),
     (modules, recipes): (&Modules, &Recipes),
-    stop: &Stop,
+    (stop, patience): (&Stop, &Stop),
 ) -> Result<Option<StoredEdits>, Refusal> {
     let (failing, usual) = session.failures(plan, stop)?;
     let (Some(first), laboratory) = (failing.first(), session.laboratory()) else {
@@ -81,8 +81,10 @@ pub fn try_edits(
         })
         .collect();
     turns.sort_by_key(|(turn, ..)| *turn);
-    let cures =
-        share_out(rigs, &turns, |rig, (_, hearing, family)| hearing.try_family(rig, family))?;
+    let cures = share_out(rigs, &turns, |rig, (_, hearing, family)| {
+        let is_due = hearing.target.site.is_telling || !patience.is_set();
+        if is_due { hearing.try_family(rig, family) } else { Ok(None) }
+    })?;
     Ok(Some(StoredEdits {
         failing_runs: failing.iter().map(|control| control.run).collect(),
         cures: cures.into_iter().filter_map(|(_, cure)| cure).collect(),

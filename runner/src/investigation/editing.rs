@@ -10,20 +10,21 @@ use crate::confirm::Session;
 use crate::edits::try_edits;
 use crate::{Error, Stop};
 
-/// Stores what each bug's edits did, until they are done or told to stop. Returns a warning for the
-/// report, if none could be tried.
+/// Stores what each bug's edits did, until they are done or told to stop. The less telling ones
+/// end with the `patience`. Returns a warning for the report, if none could be tried.
 pub(super) fn edit(
     context: &Context,
     session: &mut Session,
     agendas: &[Agenda],
-    stop: &Stop,
+    (stop, patience): (&Stop, &Stop),
 ) -> Result<Option<String>, Impasse> {
     let Some(recipes) = &context.settings.recipes else { return Ok(None) };
     let agendas: Vec<_> = agendas.iter().filter(|it| !it.edit_sites.is_empty()).collect();
     let stage = Underway::begin(context.observer, Stage::Editing, agendas.len() as u64);
     let (mut obstacle, mut is_tried, modules) = (None, false, &context.settings.setup.modules);
     for agenda in agendas {
-        match try_edits(session, (&agenda.plan, &agenda.edit_sites), (modules, recipes), stop) {
+        let due = (&agenda.plan, &agenda.edit_sites[..]);
+        match try_edits(session, due, (modules, recipes), (stop, patience)) {
             Ok(Some(edits)) => {
                 context.store.add_edits(&edits)?;
                 is_tried = true;

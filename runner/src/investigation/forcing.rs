@@ -2,7 +2,7 @@
 
 use std::ffi::OsString;
 use std::thread;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use culprit_analyzer::report::Findings;
 use culprit_analyzer::{Agenda, Plan, Request, Study, Wanted};
@@ -82,7 +82,8 @@ pub(super) fn test(
 }
 
 /// Forces what is most telling, tries the edits and forces the rest, and stores what they show. All
-/// is over at the `end`, and the rest at the `patient` one. Returns warnings for the report.
+/// is over at the `end`, and what is less telling at the `patient` one. Returns warnings for the
+/// report.
 fn experiment(
     context: &Context,
     snapshot: &Snapshot,
@@ -109,9 +110,12 @@ fn experiment(
 
     let began = Instant::now();
     let stop = until(began + end.saturating_duration_since(began).mul_f64(EDITING));
-    warnings.extend(edit(context, &mut session, agendas, &stop)?);
+    let patience = |more: Duration| until(patient.map_or(end, |it| end.min(it + more)));
+    warnings.extend(edit(context, &mut session, agendas, (&stop, &patience(Duration::ZERO)))?);
 
-    let stop = until(patient.map_or(end, |it| end.min(it + began.elapsed())));
+    // Where every line is worth an edit, the rest is worth its own time too.
+    let is_thorough = agendas.iter().flat_map(|it| &it.edit_sites).all(|site| site.is_telling);
+    let stop = patience(if is_thorough { began.elapsed() } else { Duration::ZERO });
     if !stop.is_set() && count(&rest) > 0 {
         done += force(context, &mut session, &rest, &stop)?.confirmation.finished;
     }

@@ -30,7 +30,7 @@ FITTED_ROWS = 1500
 UNSEEN = (0.01, 0.5)
 """The share that is left to lines that nothing speaks for: with passing runs, and with none."""
 BY_FAILURE, LONE_CRASH = "ByFailure", "LoneCrash"
-VOTERS = ("FunctionCoverage", "Chain", "Cause")
+VOTERS = ("FunctionCoverage", "Chain", "Cause", "Harmless")
 PRIORS = {
     # Round numbers near earlier fits.
     "Recall": 2.0,
