@@ -14,7 +14,7 @@ use super::code::{Code, ticks};
 use super::noticing::only_notices;
 use super::rig::Rig;
 use super::signs;
-use super::specimen::{Cost, EVERY_EVALUATION, Specimen};
+use super::specimen::{Cost, EVERY_EVALUATION, Indexed, Specimen};
 use super::witnesses::MadeUp;
 use super::work::{Contrast, Work};
 use crate::{Execution, Result};
@@ -37,7 +37,7 @@ type ForcedRun = (RunId, Vec<u8>, Range<u64>);
 pub struct Bench<'a> {
     pub laboratory: &'a Laboratory<'a>,
     /// Each with its index among the plan's failures.
-    pub failing: Vec<(usize, Arc<Specimen>)>,
+    pub failing: Vec<Indexed>,
     /// The stored chains, each with its failure's index.
     pub chains: Vec<(usize, &'a [TracedStep])>,
     pub made_up: Arc<MadeUp>,
@@ -80,10 +80,7 @@ pub enum Evaluations {
 
 impl Bench<'_> {
     /// The failures in which an experiment's predicate held.
-    pub fn failing_where(
-        &self,
-        experiment: &Experiment,
-    ) -> impl Iterator<Item = &(usize, Arc<Specimen>)> {
+    pub fn failing_where(&self, experiment: &Experiment) -> impl Iterator<Item = &Indexed> {
         self.failing.iter().filter(|(index, _)| experiment.held_in.binary_search(index).is_ok())
     }
 

@@ -9,7 +9,7 @@ use culprit_store::{Invocation, Origin, Outcome, Run, RunId, Snapshot};
 use rustc_hash::FxHashMap;
 
 use super::rig::{Rig, share_out};
-use super::specimen::Specimen;
+use super::specimen::{Indexed, Specimen};
 use crate::{Execution, NamedCase, Replayer, Result, Suite, Target};
 
 /// How many failing inputs a change is tried on.
@@ -85,17 +85,13 @@ impl<'a> Checker<'a> {
         Ok(checked.entry(run.id).or_insert(found.map(Arc::new)).clone())
     }
 
-    pub fn specimens(
-        &self,
-        rigs: &mut [Rig],
-        runs: &[&Run],
-    ) -> Result<Vec<(usize, Arc<Specimen>)>> {
+    pub fn specimens(&self, rigs: &mut [Rig], runs: &[&Run]) -> Result<Vec<Indexed>> {
         let checked = share_out(rigs, runs, |rig, run| self.specimen(rig, run))?;
         Ok(checked.into_iter().filter_map(|(index, specimen)| Some((index, specimen?))).collect())
     }
 
     /// A bug's reliable failures, each with its index in the plan.
-    pub fn failures(&self, rigs: &mut [Rig], plan: &Plan) -> Result<Vec<(usize, Arc<Specimen>)>> {
+    pub fn failures(&self, rigs: &mut [Rig], plan: &Plan) -> Result<Vec<Indexed>> {
         let mut replayable: Vec<usize> = (0..plan.failures.len())
             .filter(|&index| plan.failures[index].replay.is_some())
             .collect();

@@ -15,7 +15,7 @@ use super::checker::{Checker, spread};
 use super::code::Code;
 use super::gates::Causes;
 use super::rig::{Rig, share_out};
-use super::specimen::{Cost, Specimen};
+use super::specimen::{Cost, Indexed, Specimen};
 use super::trial::{self, Answer};
 use super::witnesses::MadeUp;
 use super::work::Work;
@@ -111,11 +111,7 @@ impl<'a> Session<'a> {
     }
 
     /// A plan's reliable failures, each with its index, and what a passing case may cost.
-    pub(crate) fn failures(
-        &mut self,
-        plan: &Plan,
-        stop: &Stop,
-    ) -> Result<(Vec<(usize, Arc<Specimen>)>, Cost)> {
+    pub(crate) fn failures(&mut self, plan: &Plan, stop: &Stop) -> Result<(Vec<Indexed>, Cost)> {
         let usual = Cost::usual(self.passing(stop)?.iter().map(Arc::as_ref));
         Ok((self.laboratory.checker.failures(&mut self.rigs, plan)?, usual))
     }

@@ -1,6 +1,7 @@
 //! A case that can be experimented on, and how long a forced run of it may go on.
 
 use std::ops::Range;
+use std::sync::Arc;
 use std::time::Duration;
 
 use culprit_format::control::Force;
@@ -26,6 +27,9 @@ const LONGER: u32 = 6;
 const FIRST_LOOK: Duration = Duration::from_millis(30);
 /// Hundreds of cases are held at once, so a larger file is read again for each run.
 const MAX_HELD_BYTES: usize = 256 << 10;
+
+/// With the index of its run among those that were asked for.
+pub type Indexed = (usize, Arc<Specimen>);
 
 /// A case, and how it runs unforced.
 pub struct Specimen {

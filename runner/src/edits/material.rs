@@ -93,7 +93,8 @@ impl<'a> Scene<'a> {
     fn all_paths(&self) -> impl Iterator<Item = Range<usize>> {
         let others = self.around().map(|(_, it)| it.tokens.clone());
         let spans = [self.statement().tokens.clone()].into_iter().chain(others);
-        spans.chain([0..self.statements[0].tokens.start]).flat_map(|span| self.paths(&span))
+        let parameters = 0..self.statements[0].tokens.start;
+        spans.chain([parameters]).flat_map(|span| self.paths(&span))
     }
 
     pub fn variables(&self) -> impl Iterator<Item = String> {
