@@ -10,6 +10,9 @@ use culprit_store::{Change, Signs, Trial};
 const LEAST_RARE_KEPT: f32 = 0.5;
 /// From here on a cured run is all but a stored passing run.
 const ALIKE: f32 = 0.9;
+/// The least harmlessness of a repair that passing runs reach and none objects to. A corrected
+/// bound alters none of them, and must not lose to a guard for that.
+const SPARING: f64 = 0.7;
 
 /// A repair that was tried.
 #[derive(Clone, Copy)]
@@ -36,7 +39,9 @@ impl Repair {
         }
         let Trial { cured, passing_tried, passing_changed, .. } = self.trial;
         let unchanged = f64::from(passing_tried.saturating_sub(passing_changed));
-        self.on_failing(cured) * ((unchanged + 1.0) / (f64::from(passing_tried) + 2.0)).powi(2)
+        let witnessed = ((unchanged + 1.0) / (f64::from(passing_tried) + 2.0)).powi(2);
+        let spares = passing_changed == 0 && self.signs.is_some_and(|signs| signs.reaching > 0);
+        self.on_failing(cured) * if spares { witnessed.max(SPARING) } else { witnessed }
     }
 
     /// The share of what was rare in the failure that the cured runs still do. 0 for a dodge.

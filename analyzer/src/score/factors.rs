@@ -62,8 +62,6 @@ factors! {
         Guard,
         /// The best predicate in its function; or, if more, its being an origin or having a cure.
         Implicated,
-        /// Whether it leads to the best predicate's operands.
-        Origin,
         /// The misused memory was freed here or, if it was not freed, allocated.
         Lifetime,
         /// It sizes an array on which the crash depends.
@@ -74,14 +72,10 @@ factors! {
         Chain,
         /// The share of the blame that the trace gives it, or a line near it.
         Blame,
-        /// How often it ran in the failure: what runs all the time is seldom wrong.
-        Repetition,
         /// It only stores a constant or jumps, so that no predicate can speak for it.
         Silent,
         /// It returns, and so shows a mistake more often than it makes one.
         Returns,
-        /// How surely a repair to it that is no dodge cures the failures, with the work still done.
-        Repaired,
         /// How much of what was rare in a wrong result's run is kept by a repair that cures any.
         Keeps,
         /// How surely a repair or an edit cures them, changes no passing run, and keeps what they did.

@@ -172,9 +172,7 @@ impl Scorer<'_> {
         let is_unopposed = cohort.all.passing == 0.0;
         let factors = evaluate(LineFactor::ALL, |factor| match factor {
             // With nothing to tell the failures from, the predicates' order is only their nearness.
-            LineFactor::Predicate | LineFactor::Implicated | LineFactor::Origin if is_unopposed => {
-                0.0
-            }
+            LineFactor::Predicate | LineFactor::Implicated if is_unopposed => 0.0,
             LineFactor::Recall => softened(recall(cohort), 0.02),
             LineFactor::SharedByAll => {
                 softened(recall(&self.every_failure).max(contents.predicate_score()), 0.3)
@@ -195,7 +193,6 @@ impl Scorer<'_> {
             LineFactor::Implicated => {
                 softened(self.functions[&contents.function].max(origin).max(harmless), 0.01)
             }
-            LineFactor::Origin => origin,
             LineFactor::Lifetime => stacks.part_in_lifetime(line),
             LineFactor::ArraySize => {
                 let arrays =
@@ -208,20 +205,18 @@ impl Scorer<'_> {
                 softened((early + self.ages[at]).exp(), 0.005) * self.breadth
             }
             LineFactor::Blame => softened(self.blames[at], 1e-3),
-            LineFactor::Repetition => mean(self.traced.iter().map(|it| it.repetition(line))),
             LineFactor::Silent => silent,
             LineFactor::Returns => has(|it| matches!(it, Action::Return)) * self.breadth,
-            LineFactor::Repaired => {
-                contents.best_repair(|it| if it.is_dodge() { 0.0 } else { it.cures() })
-            }
             // Many changes make a crash go away. Few make a result right in a large program, or
             // several results in a small one.
             LineFactor::Keeps if stacks.has_crash() => 0.0,
             LineFactor::Keeps => {
                 contents.best_repair(|it| it.keeps() * self.breadth.max(it.cures()))
             }
-            LineFactor::Harmless => harmless,
-            LineFactor::Unrivalled => harmless / (self.all_harmless + UNSEEN_RIVAL),
+            LineFactor::Harmless => harmless * self.worth_of_cures(),
+            LineFactor::Unrivalled => {
+                harmless / (self.all_harmless + UNSEEN_RIVAL) * self.worth_of_cures()
+            }
             LineFactor::Cause => contents.has_cause.into(),
             LineFactor::OffByOne => contents.is_off_by_one.into(),
             LineFactor::Changed => self.changed.log_odds(line),
@@ -244,6 +239,11 @@ impl Scorer<'_> {
             edit: edit.clone(),
             feeder,
         }
+    }
+
+    /// The more lines lead to a lone crash, the more of them can steer its one path round it.
+    fn worth_of_cures(&self) -> f64 {
+        if self.is_lone_crash { LEAST_BREADTH / self.breadth } else { 1.0 }
     }
 
     /// What so many nats tell of failure, beside the best predicate.

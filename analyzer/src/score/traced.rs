@@ -1,11 +1,10 @@
 //! The stored traces of one bug's failures, by the catalog's lines.
 
-use culprit_store::{Ending, StoredTrace};
+use culprit_store::StoredTrace;
 use rustc_hash::FxHashMap;
 
 use crate::program::catalog::{Catalog, Line};
 use crate::runs::counted::{Cohort, CountedRuns};
-use crate::runs::signature::Signature;
 use crate::trace::{Measure, Measures, Step};
 
 /// The log of the number of events before the failure from which on a line is no longer young.
@@ -23,8 +22,6 @@ pub struct TracedFailure<'a> {
     /// The sum of all lines' scores, beside that line's.
     total: f64,
     grown: f32,
-    /// Whether it failed by going round, in a loop or a recursion.
-    is_endless: bool,
 }
 
 /// Smallest input first.
@@ -36,8 +33,6 @@ pub fn of_cohort<'a>(
     let traced = |failure: usize| {
         let run = &counted.endings.failures[failure].record.run;
         let stored = traces.iter().find(|trace| trace.run == run.id)?;
-        let is_endless =
-            run.ending == Ending::Timeout || Signature::of(run) == Signature::StackOverflow;
         let lines = lines_of(stored, &counted.catalog);
         let least_cost =
             lines.values().map(|it| it.get(Measure::Lent)).fold(Measure::Lent.absent(), f32::min);
@@ -45,7 +40,7 @@ pub fn of_cohort<'a>(
             lines.values().map(|it| f64::from(least_cost - it.get(Measure::Lent)).exp()).sum();
         let oldest = lines.values().filter_map(first_age).fold(0.0, f32::max);
         let grown = (oldest - NEARLY_OLDEST).clamp(0.0, GROWN);
-        Some(TracedFailure { failure, stored, lines, least_cost, total, grown, is_endless })
+        Some(TracedFailure { failure, stored, lines, least_cost, total, grown })
     };
     cohort.members.iter().filter_map(traced).collect()
 }
@@ -78,11 +73,6 @@ impl TracedFailure<'_> {
     pub fn age(&self, line: Line) -> Option<f64> {
         let age = first_age(self.lines.get(&line)?);
         Some(age.map_or(-GROWN, |age| (age - self.grown).min(0.0)).into())
-    }
-
-    /// The log of how often a line ran, which is no excuse when running on is the failure.
-    pub fn repetition(&self, line: Line) -> f64 {
-        if self.is_endless { 0.0 } else { f64::from(self.at(line).get(Measure::Runs)).ln_1p() }
     }
 
     /// From 1 for the line that the trace alone would have read first, down to 0.

@@ -39,19 +39,16 @@ PRIORS = {
     "Predicate": 0.25,
     "Guard": 0.5,
     "Implicated": 0.5,
-    "Origin": 0.5,
     "Chain": 0.6,
     "Blame": 0.15,
-    "Repetition": -0.4,
     "Silent": 0.7,
     "Returns": -0.7,
-    "Repaired": 1.0,
     "Keeps": 1.5,
     "Harmless": 2.5,
     "Unrivalled": 3.0,
     # By reasoning: the corpus tests these little or never.
     "SharedByAll": 1.0,
-    "Lifetime": 1.5,
+    "Lifetime": 2.0,
     "ArraySize": 2.0,
     "Notices": -3.0,
     "OffByOne": 1.5,
@@ -60,9 +57,9 @@ PRIORS = {
 """Six libraries' real bugs are too few to fit every weight: from 0, unseen libraries fare worse."""
 EVIDENCE = {
     "coverage": {"Coverage", "FunctionCoverage"},
-    "predicates": {"Predicate", "Guard", "Implicated", "Origin"},
-    "the trace": {"Chain", "Blame", "Repetition", BY_FAILURE},
-    "experiments": {"Repaired", "Keeps", "Harmless", "Unrivalled", "OffByOne"},
+    "predicates": {"Predicate", "Guard", "Implicated"},
+    "the trace": {"Chain", "Blame", BY_FAILURE},
+    "experiments": {"Keeps", "Harmless", "Unrivalled", "OffByOne"},
     "the stack and the code": {"Silent", "Returns", "Lifetime", "ArraySize", "Notices"},
 }
 """The factors by the kind of evidence that they chiefly need. A few also draw on another."""
