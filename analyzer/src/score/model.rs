@@ -12,6 +12,8 @@ use crate::score::factors::{LineFactor, weighted_sum};
 const SHIPPED: &str = include_str!("model.tsv");
 /// How many lines the probability is about.
 const LEADING_LINES: usize = 3;
+/// The fit sees hardly a smaller program, so none is taken to be easier.
+const FEWEST_LINES: usize = 40;
 /// One for each kind of evidence. The leading lines are likelier right the more these agree.
 const VOTERS: [LineFactor; 4] =
     [LineFactor::FunctionCoverage, LineFactor::Chain, LineFactor::Cause, LineFactor::Harmless];
@@ -76,7 +78,7 @@ impl Model {
         &self,
         lines: impl ExactSizeIterator<Item = (f64, &'a [f64])>,
     ) -> f64 {
-        let count = lines.len() as f64;
+        let count = lines.len().max(FEWEST_LINES) as f64;
         let leading: Vec<_> = lines.take(LEADING_LINES).collect();
         let total: f64 = leading.iter().map(|(chance, _)| chance).sum();
         if total == 0.0 {

@@ -27,6 +27,8 @@ FIRMNESS = 50.0
 LEAST_SPREAD = 0.2
 FITTED_ROWS = 1500
 """The rest of a case's lines score too little to matter."""
+FEWEST_LINES = 40
+"""Hardly a case is smaller, so none is taken to be easier."""
 UNSEEN = (0.01, 0.5)
 """The share that is left to lines that nothing speaks for: with passing runs, and with none."""
 BY_FAILURE, LONE_CRASH = "ByFailure", "LoneCrash"
@@ -92,7 +94,8 @@ class Model:
         votes = (np.average(sample.factor(it)[leading], weights=chances[leading]) for it in VOTERS)
         unseen = UNSEEN[int(sample.factor("Unopposed")[0])]
         share = logit((1 - unseen) * chances[leading].sum())
-        return [float(each) for each in (1, np.log(len(chances)), share, *votes)]
+        size = np.log(max(len(chances), FEWEST_LINES))
+        return [float(each) for each in (1, size, share, *votes)]
 
 
 def is_lone(sample: Sample) -> bool:
