@@ -168,6 +168,25 @@ fn an_interrupt_keeps_the_runs_and_still_reports() {
 }
 
 #[test]
+fn an_interrupt_during_the_experiments_is_not_blamed_on_the_budget() {
+    let project = settings();
+    let script = format!("echo >> {}; sleep 0.05; exec ./prog", project.path("count").display());
+    project.write("inputs/crash", fs::read(project.path("crash.txt")).unwrap());
+    project.write("inputs/fine", "name 1\n");
+    project.culprit("run --inputs inputs -- sh -c").arg(script).output().unwrap();
+    let mut command = project.culprit("confirm --format json --budget 10m --allow-write .");
+    let mut child = command.stdout(Stdio::piped()).spawn().unwrap();
+    while fs::read(project.path("count")).unwrap().len() < 20 {
+        assert!(child.try_wait().unwrap().is_none(), "it ended before the interrupt");
+        std::thread::sleep(Duration::from_millis(20));
+    }
+    succeed(project.command("kill").args(["-INT", &child.id().to_string()]));
+    let report: Value = serde_json::from_slice(&child.wait_with_output().unwrap().stdout).unwrap();
+    let warnings = report["warnings"].to_string();
+    assert!(warnings.contains("Interrupted") && !warnings.contains("--budget"), "{warnings}");
+}
+
+#[test]
 fn a_large_input_is_shrunk_and_diagnosed() {
     let project = project(SETTINGS, &format!("size 120\n{}", "name 1\n".repeat(300_000)));
     let report = project.json("diagnose --inputs crash.txt --runs 300 -- ./prog");

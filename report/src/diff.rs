@@ -128,7 +128,9 @@ pub fn outcome(tried: &TriedChange, has_diff: bool) -> String {
     let Trial { cured, failing_tried, passing_tried, passing_changed, .. } = tried.trial;
     let change = if has_diff { "this change" } else { &tried.change };
     let checked = match (passing_tried, passing_changed) {
-        (0, _) if tried.spared > 0 => format!(" and never applied in {} passing", tried.spared),
+        (0, _) if tried.spared > 0 => {
+            format!(" and made no difference in {} passing", tried.spared)
+        }
         (0, _) => "; it was tried on no passing input".into(),
         (tried, 0) => format!(" and altered none of {tried} passing"),
         (tried, changed) => format!(" and altered {changed} of {tried} passing"),

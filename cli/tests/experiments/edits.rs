@@ -67,7 +67,7 @@ fn the_first_guard_that_would_do_is_shown_as_an_added_line() {
     let project = with_arguments(&format!("{PAIR}{MAIN}"), "-O2 -Wall -Werror", &WORDS);
     assert_guarded(&project.json("confirm"));
     let shown = project.run("rank").split_whitespace().collect::<Vec<_>>().join(" ");
-    let told = "cured 2 of 2 failing inputs and never applied in 3 passing. \
+    let told = "cured 2 of 2 failing inputs and made no difference in 3 passing. \
                 + if (colon == NULL) return -1; return length(colon);";
     assert!(shown.contains(told), "{shown}");
 }
@@ -301,4 +301,32 @@ fn a_round_that_was_cut_short_does_not_erase_earlier_cures() {
     round.cures.clear();
     store.add_edits(&round).unwrap();
     assert_guarded(&project.json("rank"));
+}
+
+#[test]
+fn a_red_test_is_cured_alone_and_the_green_ones_are_the_only_witnesses() {
+    let area = "int area(int width, int height) {
+    int across = width + 2;
+    int down = width + 2;
+    return across * down;
+}
+";
+    let tests = "#include <assert.h>
+int area(int, int);
+void test_square(void) { assert(area(3, 3) == 25); }
+void test_point(void) { assert(area(0, 0) == 4); }
+void test_oblong(void) { assert(area(3, 5) == 35); }
+void test_other(void) { assert(area(1, 1) == 0); }
+int main(void) { test_square(); test_point(); test_oblong(); test_other(); }
+";
+    let project = Project::new();
+    project.write("area.c", area);
+    project.write("test_area.c", tests);
+    project.run("cc test_area.c area.c -o tests");
+    let report = project.json("diagnose --test test_oblong -- ./tests");
+    let cure = &report["bugs"][0]["experiment"];
+    assert_eq!(cure["after"], "int down = height + 2;", "{report:#}");
+    assert_eq!(cure["passing_spared"], 2, "{report:#}");
+    let tried = project.run("try area.c:3 width=>height");
+    assert!(tried.contains("cures 1 of 1") && tried.contains("in 2 passing cases"), "{tried}");
 }

@@ -39,9 +39,11 @@ impl<'a> Replica<'a> {
         self.workshop.rewrite(texts)
     }
 
-    /// For modules that are yet to be built.
-    pub fn set_style(&mut self, style: Style) {
-        self.workshop.style = style;
+    /// From now on, a bare module is optimised as its original was.
+    pub fn optimise(&mut self) {
+        if self.workshop.style == Style::Bare {
+            self.workshop.style = Style::Optimised;
+        }
     }
 
     /// Whether the run loaded code of the files.

@@ -42,6 +42,8 @@ impl MadeUp {
             .filter(|parent| {
                 can_judge_made_up(&parent.invocation) && parent.unforced.whole.is_none()
             })
+            // Another selection of tests is no other input.
+            .filter(|parent| !parent.case.case.is_test())
             .map(|parent| (parent, Variant::of(&parent.case)))
             .filter(|(parent, variant)| variant.input.is_some() == parent.case.case.input.is_some())
             .filter(|(_, variant)| (1..=MAX_PARENT_BYTES).contains(&variant.size()))

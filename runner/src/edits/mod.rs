@@ -18,6 +18,7 @@ use std::cmp::Reverse;
 use std::sync::Arc;
 
 use culprit_analyzer::{EditSite, Plan};
+use culprit_format::testing::SELECT_VARIABLE;
 use culprit_store::{Bits, Modules, Run, StoredEdits};
 use itertools::Itertools;
 
@@ -59,8 +60,10 @@ pub fn try_edits(
         return Ok(None);
     }
     let files: Vec<_> = places.iter().map(|place| &*place.path).collect();
-    let mut replica =
-        Replica::new(&places, modules, Workshop::new(recipes, &files, Style::Bare, stop)?);
+    // Without its probes, such a program would run all its tests.
+    let selects_test = first.1.case.case.env.iter().any(|(name, _)| name == SELECT_VARIABLE);
+    let style = if selects_test { Style::AsBuilt } else { Style::Bare };
+    let mut replica = Replica::new(&places, modules, Workshop::new(recipes, &files, style, stop)?);
     let mut loom = Loom::new(&places, &targets);
     build(&mut replica, &mut loom, &first.1)?;
 
@@ -102,7 +105,7 @@ fn build(replica: &mut Replica, loom: &mut Loom, failure: &Specimen) -> Result<(
         replica.rewrite(&loom.weave())?;
         let is_last = builds > 0 && mistakes.is_empty();
         if is_last {
-            replica.set_style(Style::Optimised);
+            replica.optimise();
         }
         builds += 1;
         match replica.redirect((invocation, failure.case.clone()), run) {

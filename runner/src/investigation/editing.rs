@@ -43,7 +43,9 @@ pub(super) fn edit(
         Some(Refusal::Runner(Error::Stopped)) => {
             "time ran out; `culprit confirm --budget T` gives it more".into()
         }
-        Some(Refusal::CopyDiffers) => "a copy of the program with no probes does not fail".into(),
+        Some(Refusal::CopyDiffers) => {
+            "a copy of the program that is built for them does not fail".into()
+        }
         Some(Refusal::DoesNotBuild(_)) => "a copy of the program with them does not build".into(),
         Some(refusal) => refusal.to_string(),
     };

@@ -119,7 +119,12 @@ fn experiment(
     if !stop.is_set() && count(&rest) > 0 {
         done += force(context, &mut session, &rest, &stop)?.confirmation.finished;
     }
-    if done < due.min(ENOUGH) {
+    if stop.interrupted() {
+        warnings.push(
+            "Interrupted: some experiments and edits were not tried. `culprit confirm` tries them."
+                .into(),
+        );
+    } else if done < due.min(ENOUGH) {
         warnings.push(format!(
             "Forcing stopped after {done} of {total} experiments. `culprit confirm --budget T` \
              gives it more time."
