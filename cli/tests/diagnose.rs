@@ -4,7 +4,7 @@ mod programs;
 mod support;
 
 use std::fs;
-use std::process::Stdio;
+use std::process::{Command, Stdio};
 use std::time::Duration;
 
 use programs::Program;
@@ -149,19 +149,28 @@ int main(void) {
     assert!(!warnings().contains("-fsanitize=address"));
 }
 
-#[test]
-fn an_interrupt_keeps_the_runs_and_still_reports() {
-    // Each run is slow, and announces itself, so that the interrupt comes during exploration.
-    let project = settings();
-    let script = format!("echo >> {}; sleep 0.05; exec ./prog", project.path("count").display());
-    let mut command = project
-        .culprit("diagnose --format json --inputs crash.txt --budget 10m --allow-write . -- sh -c");
-    let child = command.arg(script).stdout(Stdio::piped()).spawn().unwrap();
-    while fs::read(project.path("count")).map_or(0, |lines| lines.len()) < 30 {
+/// Each run is slow, and announces itself, so that an interrupt can come in the middle.
+fn slow_script(project: &Project) -> String {
+    format!("echo >> {}; sleep 0.05; exec ./prog", project.path("count").display())
+}
+
+/// The report of a command that is interrupted once [`slow_script`] has run so often.
+fn interrupted(project: &Project, command: &mut Command, runs: usize) -> Value {
+    let mut child = command.stdout(Stdio::piped()).spawn().unwrap();
+    while fs::read(project.path("count")).map_or(0, |lines| lines.len()) < runs {
+        assert!(child.try_wait().unwrap().is_none(), "it ended before the interrupt");
         std::thread::sleep(Duration::from_millis(20));
     }
     succeed(project.command("kill").args(["-INT", &child.id().to_string()]));
-    let report: Value = serde_json::from_slice(&child.wait_with_output().unwrap().stdout).unwrap();
+    serde_json::from_slice(&child.wait_with_output().unwrap().stdout).unwrap()
+}
+
+#[test]
+fn an_interrupt_keeps_the_runs_and_still_reports() {
+    let project = settings();
+    let mut command = project
+        .culprit("diagnose --format json --inputs crash.txt --budget 10m --allow-write . -- sh -c");
+    let report = interrupted(&project, command.arg(slow_script(&project)), 30);
     assert!(report["warnings"].to_string().contains("Interrupted"));
     assert!(report["runs"]["total"].as_u64().unwrap() > 1);
     assert_eq!(project.json("rank")["runs"], report["runs"]);
@@ -170,18 +179,11 @@ fn an_interrupt_keeps_the_runs_and_still_reports() {
 #[test]
 fn an_interrupt_during_the_experiments_is_not_blamed_on_the_budget() {
     let project = settings();
-    let script = format!("echo >> {}; sleep 0.05; exec ./prog", project.path("count").display());
     project.write("inputs/crash", fs::read(project.path("crash.txt")).unwrap());
     project.write("inputs/fine", "name 1\n");
-    project.culprit("run --inputs inputs -- sh -c").arg(script).output().unwrap();
+    succeed(project.culprit("run --inputs inputs -- sh -c").arg(slow_script(&project)));
     let mut command = project.culprit("confirm --format json --budget 10m --allow-write .");
-    let mut child = command.stdout(Stdio::piped()).spawn().unwrap();
-    while fs::read(project.path("count")).unwrap().len() < 20 {
-        assert!(child.try_wait().unwrap().is_none(), "it ended before the interrupt");
-        std::thread::sleep(Duration::from_millis(20));
-    }
-    succeed(project.command("kill").args(["-INT", &child.id().to_string()]));
-    let report: Value = serde_json::from_slice(&child.wait_with_output().unwrap().stdout).unwrap();
+    let report = interrupted(&project, &mut command, 20);
     let warnings = report["warnings"].to_string();
     assert!(warnings.contains("Interrupted") && !warnings.contains("--budget"), "{warnings}");
 }
