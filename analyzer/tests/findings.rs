@@ -138,3 +138,20 @@ fn a_thinly_sampled_cause_is_counted_over_every_failure() {
         assert_eq!(bugs(&rank(SITES, &runs, &Options::default())), [(20_000, "c0")], "seed {seed}");
     }
 }
+
+#[test]
+fn a_cause_is_found_though_no_failure_that_the_lot_drew_recorded_it() {
+    // The lot draws one failure in twenty, and so misses most of these sets of ten.
+    for recorded in (0..8).map(|set| 20 * set..20 * (set + 1)) {
+        let run = |index: u32| {
+            let fails = index.is_multiple_of(2);
+            let mut events = Vec::from_iter(recorded.contains(&index).then_some((0, fails)));
+            events.push((1, index % 4 < 2));
+            let fate = if fails { Fate::Fails } else { Fate::Passes };
+            Sketch { events, fate, ..Sketch::default() }
+        };
+        let report = rank(2, &Vec::from_iter((0..20_000).map(run)), &Options::default());
+        let first = &report.predicates[0];
+        assert_eq!((first.text.as_str(), first.counts.true_failing), ("c0", 10), "{recorded:?}");
+    }
+}

@@ -13,6 +13,7 @@ use crate::runs::count::Count;
 use crate::runs::counting::{Histograms, count_events, count_values};
 use crate::runs::endings::{Endings, Failure};
 use crate::runs::histogram::{Histogram, Reading};
+use crate::runs::overlooked::{failures_having, overlooked};
 use crate::runs::split::{Split, ratio};
 use crate::runs::timeline::Timeline;
 use crate::runs::upscaling::Upscaling;
@@ -83,10 +84,20 @@ impl<'a> CountedRuns<'a> {
         let (mut endings, wanted) = endings?;
         let (counts, records) = count_events(snapshot, &catalog, &wanted)?;
         endings.study(records);
-        let (failures_with, mut histograms) = rayon::join(
-            || failures_by_event(&catalog, &endings.failures),
-            || histograms_of(&catalog, &endings.failures),
-        );
+        let survey = |failures: &[Failure]| {
+            rayon::join(
+                || failures_by_event(&catalog, failures),
+                || histograms_of(&catalog, failures),
+            )
+        };
+        let (mut failures_with, mut histograms) = survey(&endings.failures);
+        let upscaling = Upscaling::new(&catalog, endings.rates());
+        let is_studied = |event: Event| failures_with[event as usize].is_some();
+        let events = overlooked(&catalog, &counts, endings.counts, upscaling.as_ref(), is_studied);
+        if !events.is_empty() {
+            endings.study(failures_having(snapshot, &catalog, &events)?);
+            (failures_with, histograms) = survey(&endings.failures);
+        }
         count_values(snapshot, &catalog, &mut histograms)?;
         let candidates = (catalog.predicates.iter().zip(0..))
             .filter(|(predicate, _)| failures_with[predicate.holds as usize].is_some())
@@ -104,7 +115,7 @@ impl<'a> CountedRuns<'a> {
         let corrections = failures_with.iter().zip(&counts).map(correction).collect();
         let timelines = endings.failures.iter().map(|_| OnceLock::new()).collect();
         Ok(Self {
-            upscaling: Upscaling::new(&catalog, endings.rates()),
+            upscaling,
             catalog,
             graph,
             endings,

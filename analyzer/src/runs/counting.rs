@@ -136,13 +136,13 @@ fn fingerprint(word: u64, multipliers: u64) -> u64 {
 }
 
 /// A batch's columns by atom. An atom has several when several units hold its site.
-struct Columns<'a> {
+pub struct Columns<'a> {
     runs: Vec<Option<Cow<'a, [u64]>>>,
     values: FxHashMap<Atom, Vec<(&'a [u64], &'a ValueColumn)>>,
 }
 
 impl<'a> Columns<'a> {
-    fn new(sheet: &'a Sheet, catalog: &Catalog) -> Self {
+    pub fn new(sheet: &'a Sheet, catalog: &Catalog) -> Self {
         let mut columns =
             Self { runs: vec![None; catalog.atom_count], values: FxHashMap::default() };
         for unit in &sheet.units {
@@ -163,12 +163,18 @@ impl<'a> Columns<'a> {
         columns
     }
 
+    /// The runs that have each of `atoms`, for those that any has.
+    #[inline(always)]
+    pub fn bitmaps(&self, atoms: &[Atom]) -> impl Iterator<Item = &[u64]> {
+        atoms.iter().filter_map(|&atom| self.runs[atom as usize].as_deref())
+    }
+
     /// All of it is inlined, so that it is compiled for each processor that the caller tells apart.
     #[inline(always)]
     fn count_each(&self, events: &[Box<[Atom]>], scales: &Scales, counts: &mut [Count]) {
         let mut room = [0; Sheet::MAX_WORDS];
         for (atoms, count) in events.iter().zip(counts) {
-            let mut present = atoms.iter().filter_map(|&atom| self.runs[atom as usize].as_deref());
+            let mut present = self.bitmaps(atoms);
             let Some(mut runs) = present.next() else { continue };
             if let Some(second) = present.next() {
                 let union = &mut room[..runs.len()];

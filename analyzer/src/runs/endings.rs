@@ -33,8 +33,8 @@ pub struct Endings {
     pub crashes: BTreeMap<Option<Location>, u64>,
     /// By signature, then smallest input first.
     pub failures: Vec<Failure>,
-    /// How many failures each studied one stands for.
-    weights: BTreeMap<Signature, f64>,
+    /// How many runs failed in each way.
+    totals: BTreeMap<Signature, f64>,
 }
 
 pub struct Failure {
@@ -95,20 +95,25 @@ impl Endings {
             });
             entries.truncate(quota);
             entries.iter().for_each(|entry| wanted[entry.part].insert(entry.index));
-            endings.weights.insert(signature, total / entries.len() as f64);
+            endings.totals.insert(signature, total);
         }
         Ok((endings, wanted))
     }
 
+    /// Adds to the studied failures.
     pub fn study(&mut self, records: Vec<Record>) {
         for record in records {
             let signature = Signature::of(&record.run);
-            self.failures.push(Failure { weight: self.weights[&signature], signature, record });
+            self.failures.push(Failure { weight: 0.0, signature, record });
         }
         self.failures.sort_by_cached_key(|failure| {
             let run = &failure.record.run;
             (failure.signature.clone(), input_length(run), run.name.clone(), lot(run))
         });
+        for alike in self.failures.chunk_by_mut(|a, b| a.signature == b.signature) {
+            let weight = self.totals[&alike[0].signature] / alike.len() as f64;
+            alike.iter_mut().for_each(|failure| failure.weight = weight);
+        }
     }
 
     pub fn rates(&self) -> Rates {
@@ -191,7 +196,7 @@ pub fn input_length(run: &Run) -> u64 {
 }
 
 /// A random-looking key that a case keeps from one store to the next.
-fn lot(run: &Run) -> u64 {
+pub fn lot(run: &Run) -> u64 {
     match &run.replay {
         Some(replay) => {
             let digest = replay.case.input.as_ref().map(|input| input.digest);

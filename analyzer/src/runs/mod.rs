@@ -7,6 +7,7 @@ pub mod edit;
 pub mod endings;
 pub mod experiments;
 pub mod histogram;
+pub mod overlooked;
 pub mod repair;
 pub mod signature;
 pub mod split;

@@ -42,11 +42,14 @@ pub fn rank(sites: u32, sketches: &[Sketch], options: &Options) -> Report {
     let store = Store::create(folder.path()).unwrap();
     let modules = Modules::new();
     let module = modules.add_units(vec![unit(sites)]);
+    // Ids decide which failures are studied, so they are seeded too.
+    let mut below = dice(sketches.len() as u64);
+    let mut next_id = || RunId(std::array::from_fn(|_| below(256) as u8));
     // Two writers, so that counts have to add up across packs.
     for half in sketches.chunks(sketches.len().div_ceil(2).max(1)) {
         let writer = store.writer(&modules).unwrap();
         for sketch in half {
-            writer.add(record(sketch, sites, module, &modules), None).unwrap();
+            writer.add(record(next_id(), sketch, sites, module, &modules), None).unwrap();
         }
         writer.finish().unwrap();
     }
@@ -104,7 +107,7 @@ fn unit(sites: u32) -> Unit {
     }
 }
 
-fn record(sketch: &Sketch, sites: u32, module: ModuleId, modules: &Modules) -> Record {
+fn record(id: RunId, sketch: &Sketch, sites: u32, module: ModuleId, modules: &Modules) -> Record {
     let mut times = std::collections::BTreeMap::new();
     let reached_len = sketch.len.map(|_| 2 * sites);
     let outcomes = sketch.events.iter().map(|&(site, held)| 2 * site + u32::from(held));
@@ -139,7 +142,7 @@ fn record(sketch: &Sketch, sites: u32, module: ModuleId, modules: &Modules) -> R
         }
     };
     let run = Run {
-        id: RunId::random(),
+        id,
         name: "run".into(),
         started: 0,
         ending,
