@@ -189,6 +189,28 @@ fn an_interrupt_during_the_experiments_is_not_blamed_on_the_budget() {
 }
 
 #[test]
+fn the_folders_that_a_killed_command_leaves_are_removed_by_the_next() {
+    let project = settings();
+    project.write("inputs/crash", fs::read(project.path("crash.txt")).unwrap());
+    project.write("inputs/fine", "name 1\n");
+    project.run("run --inputs inputs -- sh -c 'sleep 0.01; exec ./prog'");
+    let temporary = tempfile::tempdir().unwrap();
+    let folders = || fs::read_dir(&temporary).unwrap().map(|entry| entry.unwrap().path());
+    let mut command = project.culprit("confirm --budget 10m");
+    let mut child = command.env("TMPDIR", temporary.path()).stdout(Stdio::null()).spawn().unwrap();
+    // The last thing that is built for the edits.
+    while !folders().any(|folder| folder.join("detour.so").exists()) {
+        assert!(child.try_wait().unwrap().is_none(), "it ended before it was killed");
+        std::thread::sleep(Duration::from_millis(5));
+    }
+    child.kill().unwrap();
+    child.wait().unwrap();
+    assert!(folders().count() > 1);
+    succeed(&mut command);
+    assert_eq!(folders().next(), None);
+}
+
+#[test]
 fn a_large_input_is_shrunk_and_diagnosed() {
     let project = project(SETTINGS, &format!("size 120\n{}", "name 1\n".repeat(300_000)));
     let report = project.json("diagnose --inputs crash.txt --runs 300 -- ./prog");

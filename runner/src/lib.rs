@@ -20,6 +20,7 @@ mod pool;
 mod program;
 mod replay;
 mod sanitizers;
+mod scratch;
 mod stop;
 mod suite;
 mod user_file;

@@ -8,21 +8,22 @@ use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::time::Duration;
-use std::{fs, thread};
+use std::{env, fs, thread};
 
 use culprit_format::names::SITES_SECTION;
 use culprit_store::UnitId;
 use object::{Object, ObjectSection};
 use rayon::prelude::*;
 use rustix::process::{Pid, Signal, kill_process_group};
-use tempfile::TempDir;
 
 use super::arguments::harmless;
 use super::recipe::{Recipe, Recipes, real};
 use super::refusal::Refusal;
 use crate::error::Doing;
+use crate::scratch::{Scratch, remove_abandoned};
 use crate::{Error, Stop};
 
+const PREFIX: &str = "culprit-try-";
 const GUESTS: [(&str, &str); 3] = [
     ("switch.h", include_str!("switch.h")),
     ("switch.c", include_str!("switch.c")),
@@ -71,7 +72,7 @@ pub struct Mistake {
 /// Holds other texts of some files, and all that is built from them.
 pub struct Workshop<'a> {
     recipes: &'a Recipes,
-    folder: TempDir,
+    folder: Scratch,
     files: Vec<PathBuf>,
     pub style: Style,
     /// Makes the compiler read the texts in place of the files.
@@ -88,7 +89,9 @@ impl<'a> Workshop<'a> {
         style: Style,
         stop: &Stop,
     ) -> crate::Result<Self> {
-        let folder = TempDir::with_prefix("culprit-try-").doing("make a temporary folder")?;
+        let parent = env::temp_dir();
+        remove_abandoned(&parent, PREFIX);
+        let folder = Scratch::new(&parent, PREFIX)?;
         for (name, contents) in GUESTS {
             let path = folder.path().join(name);
             fs::write(&path, contents).on_file("write", &path)?;
@@ -123,7 +126,7 @@ impl<'a> Workshop<'a> {
         if !switch.exists() {
             let mut command = Command::new(&link.compiler);
             command.args(["-c", "-O1", "-fPIC", "-fvisibility=hidden", "switch.c"]);
-            self.run(command.current_dir(&self.folder))?;
+            self.run(command.current_dir(self.folder.path()))?;
         }
 
         let compile = |(index, source): (usize, &Source)| {
@@ -191,7 +194,7 @@ impl<'a> Workshop<'a> {
             let recipe = self.link_recipe(&original).ok_or(Refusal::NoRecipe(original))?;
             let mut command = Command::new(&recipe.compiler);
             command.args(["-shared", "-fPIC", "-Wl,-z,initfirst", "detour.c", "-o", "detour.so"]);
-            self.run(command.current_dir(&self.folder))?;
+            self.run(command.current_dir(self.folder.path()))?;
         }
         Ok([("LD_PRELOAD", library), ("CULPRIT_TRY_COPIES", copies)])
     }
@@ -203,7 +206,7 @@ impl<'a> Workshop<'a> {
     /// What a compiler said, if it failed.
     fn complaints(&self, command: &mut Command) -> crate::Result<Option<String>> {
         let compiler = PathBuf::from(command.get_program());
-        let mut log = tempfile::tempfile_in(&self.folder).doing("make a temporary file")?;
+        let mut log = tempfile::tempfile_in(self.folder.path()).doing("make a temporary file")?;
         command.stderr(log.try_clone().doing("make a temporary file")?);
         command.stdin(Stdio::null()).stdout(Stdio::null()).env("TMPDIR", self.folder.path());
         let mut child = command.process_group(0).spawn().on_file("start", &compiler)?;

@@ -9,9 +9,9 @@ use culprit_format::names::{DUMPS_FOLDER, MODULES_FOLDER};
 use culprit_store::{Ending, Loose, Modules, Record, Run, RunId};
 
 use super::server::SharedDump;
-use super::workspace::remove;
 use crate::Result;
 use crate::error::Doing;
+use crate::scratch::remove;
 
 /// A header, a module's page and a page of counters.
 const SMALLEST_DUMP_BYTES: usize = 3 * PAGE;

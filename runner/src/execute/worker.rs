@@ -37,6 +37,7 @@ use crate::ctest::{Report, Selection};
 use crate::error::Doing;
 use crate::program::Program;
 use crate::sanitizers::{Purpose, Sanitizers};
+use crate::scratch;
 use crate::user_file::read_file;
 use crate::{Error, Result, framework_output};
 
@@ -339,7 +340,7 @@ impl Worker {
         let name = given.original.and_then(Path::file_name).unwrap_or(NAMELESS_INPUT.as_ref());
         let copy = folder.join(name);
         if self.input_copy.replace(copy.clone()).as_ref() != Some(&copy) {
-            workspace::remove(&folder)?;
+            scratch::remove(&folder)?;
             fs::create_dir(&folder).on_file("make", &folder)?;
         }
         workspace::replace(&copy, &given.bytes).map(|()| copy)

@@ -14,7 +14,8 @@ use super::copies::{Copies, Entry};
 use super::paths::under;
 use crate::Result;
 use crate::error::Doing;
-use crate::execute::workspace::{remove, replace};
+use crate::execute::workspace::replace;
+use crate::scratch::remove;
 
 /// Stands for no real folder.
 const TEMPORARY_FOLDER: &str = "/culprit-tmp";
