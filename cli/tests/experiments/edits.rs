@@ -63,6 +63,51 @@ fn an_unchecked_null_leads_far_from_its_crash_under_every_seed() {
 }
 
 #[test]
+fn a_type_that_is_too_narrow_leads_and_a_smaller_input_is_no_cure() {
+    let program = Program::build("integer-overflow");
+    program.project.write("crash", "349 196\nfill 9\n");
+    for seed in 1..=2 {
+        let options = format!("--store {seed} --seed {seed} --runs 500 --inputs crash");
+        let report = program.project.json(&format!("diagnose {options} -- ./prog @@"));
+        let cure = &report["bugs"][0]["experiment"]["after"];
+        assert_eq!(cure, "int area = width * height;", "seed {seed}: {report:#}");
+        assert_eq!(program.positions(&report), [Some(1)], "seed {seed}: {report:#}");
+    }
+}
+
+#[test]
+fn an_edit_that_spares_passing_runs_their_work_has_changed_them() {
+    let source = r#"#include <stdlib.h>
+int main(int argc, char **argv) {
+    int count = atoi(argv[1]), sum = 0;
+    for (int i = 0; i < count; i++)
+        sum += 1000 / (500 - i);
+    return 0;
+}
+"#;
+    let project = with_arguments(source, "", &["600", "700", "200", "300", "400"]);
+    project.run("confirm");
+    let cures = cures(&project);
+    let dodge = cures.iter().find(|it| it.after.contains("i < argc")).unwrap();
+    assert_eq!((dodge.trial.cured, dodge.trial.passing_changed), (2, 2), "{dodge:?}");
+}
+
+#[test]
+fn a_narrow_variable_that_is_set_again_keeps_its_type() {
+    let wrapping = "    unsigned char turn = 255; turn++; if (turn) return 0;
+    unsigned char step = 255; BUMP(step); if (step) return 0;
+    char mark = 1; if (sizeof(mark) > 1) return 0;
+";
+    let source = PAIR.replace("    if (pair[0]", &format!("{wrapping}    if (pair[0]")) + MAIN;
+    let project = with_arguments(&source, "-D'BUMP(n)=n++'", &WORDS);
+    let report = project.json("confirm");
+    assert!(
+        flawless(&project).iter().any(|it| it.ends_with("return length(colon);")),
+        "{report:#}"
+    );
+}
+
+#[test]
 fn the_first_guard_that_would_do_is_shown_as_an_added_line() {
     let project = with_arguments(&format!("{PAIR}{MAIN}"), "-O2 -Wall -Werror", &WORDS);
     assert_guarded(&project.json("confirm"));
@@ -99,6 +144,7 @@ int main(int argc, char **argv) {
         ("result = width * 1.5;", "result = width * 0.15;"),
         ("result = width / 4;", "result = (double)width / 4;"),
         ("result = width * 1000000000;", "result = (long long)width * 1000000000;"),
+        ("short all = width * 9000; result = all;", "int all = width * 9000; result = all;"),
         ("result = width;", "scale = 1; result = width;"),
         ("result = width;", ";"),
         ("return 7;", "return -1;"),
@@ -113,6 +159,7 @@ int main(int argc, char **argv) {
         project.run("run --cases cases.jsonl --good ./good -- ./prog");
         project.run("confirm");
         let found = flawless(&project);
+        let right = right.trim_end_matches(" result = all;");
         assert!(found.iter().any(|it| it == right), "{right} is not among {found:#?}");
     }
 }

@@ -13,6 +13,7 @@ use super::deeds::deeds;
 use super::edit::{Edit, Family, Form, Frame, Slot, Value};
 use super::guards::guards;
 use super::material::Scene;
+use super::narrow::widened;
 use super::operands::operands;
 use crate::attempt::Refusal;
 use crate::attempt::place::Place;
@@ -90,8 +91,8 @@ fn targets_at<'a>(site: &'a EditSite, tokens: &[Token], place: usize) -> Vec<Tar
         let scene = Scene { tokens, statements, at };
         let (slot, read) = slot(&scene)?;
         let guards = guards(&scene, &read.clone().unwrap_or_default());
-        let others =
-            deeds(&scene).into_iter().chain(read.iter().flat_map(|it| operands(&scene, it)));
+        let of_read = |read| widened(&scene, read).into_iter().chain(operands(&scene, read));
+        let others = deeds(&scene).into_iter().chain(read.iter().flat_map(of_read));
         let mut families: Vec<_> = guards.into_iter().chain(others.map(|it| vec![it])).collect();
         if scene.statement().is_body {
             families.iter_mut().flatten().for_each(|edit| show_as_body(edit, slot.frame));

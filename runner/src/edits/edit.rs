@@ -35,6 +35,11 @@ pub enum Form {
         test: String,
         value: String,
     },
+    /// An `int` in place of the `narrow` type that a declaration has at these bytes.
+    Widened {
+        bytes: Range<usize>,
+        narrow: String,
+    },
 }
 
 /// Edits with one test. If the first never applies, none does; if it is flawless, it will do.

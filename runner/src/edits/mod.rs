@@ -9,6 +9,7 @@ mod draft;
 mod edit;
 mod guards;
 mod material;
+mod narrow;
 mod operands;
 mod trial;
 mod ward;

@@ -12,6 +12,8 @@ use crate::confirm::rig::Rig;
 
 /// An edit that leaves so many failures, or changes so many passing cases, is not the fix.
 const STRIKES: u32 = 2;
+/// A guard that saves a passing run no more visits than these may still be the fix.
+const FEW_VISITS: u64 = 64;
 
 /// The cases on which the edits of one statement are tried.
 pub struct Hearing<'a> {
@@ -78,7 +80,9 @@ impl Hearing<'_> {
             };
             if let Some(is_same) = control.specimen.behaves_as_before(rig, &altered.execution)? {
                 trial.passing_tried += 1;
-                trial.passing_changed += u32::from(!is_same || !altered.passes);
+                // It has become a smaller input, which prints the same only by luck.
+                let is_shrunk = 2 * altered.tally.visits + FEW_VISITS < control.tally.visits;
+                trial.passing_changed += u32::from(!is_same || !altered.passes || is_shrunk);
                 diverted += u32::from(altered.tally.reached != control.tally.reached);
             }
         }

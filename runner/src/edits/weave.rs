@@ -11,6 +11,8 @@ use crate::attempt::rebuild::Mistake;
 /// Variables of the woven code: whether an edit has stood in for the original, and with what.
 const DONE: &str = "__culprit_try_done";
 const VALUE: &str = "__culprit_try_value";
+/// A value before its variable's type cuts it short.
+const WHOLE: &str = "__culprit_try_whole";
 
 /// An edit, with its number in the switch.
 pub type Numbered<'a> = (u32, &'a Edit);
@@ -144,12 +146,11 @@ impl Woven {
                 Some(when(test, &format!("{DONE} = 1; {statement}")))
             }
             Form::Tested { test, exit } => Some(format!("{DONE} = 1; {}", when(test, exit))),
-            Form::After { .. } | Form::Value { .. } => None,
+            Form::After { .. } | Form::Value { .. } | Form::Widened { .. } => None,
         });
         self.add(&middle);
-        let has_values = edits.iter().any(|(_, edit)| matches!(edit.form, Form::Value { .. }));
-        if let Some(value) = slot.value.as_ref().filter(|_| has_values) {
-            self.value(original, value, edits);
+        if let Some(value) = &slot.value {
+            self.widened(original, value, edits);
         }
         self.copy(original, slot.bytes.end);
         self.add_each(edits, |form| match form {
@@ -159,7 +160,29 @@ impl Woven {
         self.add(&closing);
     }
 
+    /// The value with its edits, and its variable's type if that has one.
+    fn widened(&mut self, original: &[u8], value: &Value, edits: &[Numbered]) {
+        let widening = edits.iter().find_map(|(number, edit)| match &edit.form {
+            Form::Widened { bytes, narrow } => Some((number, bytes, narrow)),
+            _ => None,
+        });
+        let Some((number, bytes, narrow)) = widening else {
+            return self.value(original, value, edits);
+        };
+        self.copy(original, bytes.start);
+        self.add("__culprit_try_wide(");
+        self.copy(original, bytes.end);
+        self.add(")");
+        self.copy(original, value.bytes.start);
+        self.add(&format!("({{ int {WHOLE} = "));
+        self.value(original, value, edits);
+        self.add(&format!("; __culprit_try_unless_cut({number}, {narrow}, {WHOLE}); }})"));
+    }
+
     fn value(&mut self, original: &[u8], old: &Value, edits: &[Numbered]) {
+        if !edits.iter().any(|(_, edit)| matches!(edit.form, Form::Value { .. })) {
+            return self.copy(original, old.bytes.end);
+        }
         let (kind, cast) = match &old.typed_as {
             Some(text) => (format!("__typeof__(1 ? ({text}) : ({text}))"), ""),
             None => ("int".into(), "!!"),
