@@ -78,7 +78,7 @@ pub struct Workshop<'a> {
     /// Makes the compiler read the texts in place of the files.
     flags: Vec<OsString>,
     built: usize,
-    stop: Stop,
+    pub stop: Stop,
 }
 
 impl<'a> Workshop<'a> {

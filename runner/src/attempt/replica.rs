@@ -14,9 +14,9 @@ use object::read::elf::{Dyn, FileHeader};
 use super::place::Place;
 use super::rebuild::{Mistake, Source, Style, Workshop};
 use super::refusal::Refusal;
-use crate::NamedCase;
 use crate::error::Doing;
 use crate::program::Program;
+use crate::{NamedCase, Stop};
 
 const LIBRARY_PATH: &str = "LD_LIBRARY_PATH";
 
@@ -37,6 +37,11 @@ impl<'a> Replica<'a> {
     pub fn rewrite(&mut self, texts: &[Vec<u8>]) -> crate::Result<()> {
         self.built.clear();
         self.workshop.rewrite(texts)
+    }
+
+    /// For the modules that are yet to be built.
+    pub fn set_stop(&mut self, stop: &Stop) {
+        self.workshop.stop = stop.clone();
     }
 
     /// From now on, a bare module is optimised as its original was.

@@ -100,6 +100,10 @@ impl<'a> Session<'a> {
         &self.laboratory
     }
 
+    pub(crate) fn workers(&self) -> usize {
+        self.rigs.len()
+    }
+
     /// As many as its own, for runs that need other settings.
     pub(crate) fn fresh_rigs(&self, stop: &Stop) -> Vec<Rig> {
         let fresh = |_| {

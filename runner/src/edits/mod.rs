@@ -18,7 +18,7 @@ mod weave;
 use std::cmp::Reverse;
 use std::sync::Arc;
 
-use culprit_analyzer::{EditSite, Plan};
+use culprit_analyzer::{Agenda, Plan};
 use culprit_format::testing::SELECT_VARIABLE;
 use culprit_store::{Bits, Modules, Run, StoredEdits};
 use itertools::Itertools;
@@ -34,7 +34,7 @@ use crate::attempt::{Recipes, Refusal};
 use crate::confirm::Session;
 use crate::confirm::census::Census;
 use crate::confirm::rig::share_out;
-use crate::confirm::specimen::Specimen;
+use crate::confirm::specimen::{Cost, Indexed, Specimen};
 use crate::{Error, Stop};
 
 const FAILING_TRIED: usize = 5;
@@ -44,55 +44,98 @@ const BUILDS: usize = 4;
 /// So many of a statement's families make a turn. Each further turn waits as long again as its first.
 const AT_ONCE: usize = 12;
 
-/// Tries the sites' edits on a plan's failures, the best lines' first, until they are done or told
-/// to stop. The less telling ones end with the `patience`. `None` if no failure recurs.
-pub fn try_edits(
-    session: &mut Session,
-    (plan, sites): (&Plan, &[EditSite]),
-    (modules, recipes): (&Modules, &Recipes),
-    (stop, patience): (&Stop, &Stop),
-) -> Result<Option<StoredEdits>, Refusal> {
-    let (failing, usual) = session.failures(plan, stop)?;
-    let (Some(first), laboratory) = (failing.first(), session.laboratory()) else {
-        return Ok(None);
-    };
-    let (places, targets) = draft(sites, &modules.units())?;
-    if targets.is_empty() {
-        return Ok(None);
-    }
-    let files: Vec<_> = places.iter().map(|place| &*place.path).collect();
-    // Without its probes, such a program would run all its tests.
-    let selects_test = first.1.case.case.env.iter().any(|(name, _)| name == SELECT_VARIABLE);
-    let style = if selects_test { Style::AsBuilt } else { Style::Bare };
-    let mut replica = Replica::new(&places, modules, Workshop::new(recipes, &files, style, stop)?);
-    let mut loom = Loom::new(&places, &targets);
-    build(&mut replica, &mut loom, &first.1)?;
+/// The edits of a bug's lines, and the failures to try them on.
+pub struct Proposal<'a> {
+    plan: &'a Plan,
+    /// At least one.
+    failing: Vec<Indexed>,
+    usual: Cost,
+    places: Vec<Place>,
+    targets: Vec<Target<'a>>,
+}
 
-    let (ward, rigs) = (&Ward::new(laboratory, replica, usual), &mut session.fresh_rigs(stop));
-    let runs: Vec<_> = failing.iter().take(FAILING_TRIED).map(|it| &plan.failures[it.0]).collect();
-    let controls = share_out(rigs, &runs, |rig, run| ward.control(rig, run))?;
-    let failing: &[Arc<_>] = &Vec::from_iter(controls.into_iter().filter_map(|(_, it)| it));
-    if failing.is_empty() {
-        return Err(if stop.is_set() { Error::Stopped.into() } else { Refusal::CopyDiffers });
+/// A copy of the program with those of a proposal's edits that compile.
+pub struct Edited<'a> {
+    proposal: &'a Proposal<'a>,
+    replica: Replica<'a>,
+    loom: Loom<'a>,
+}
+
+impl<'a> Proposal<'a> {
+    /// `None` if no failure recurs, or no line can be edited.
+    pub fn new(
+        session: &mut Session,
+        agenda: &'a Agenda,
+        modules: &Modules,
+        stop: &Stop,
+    ) -> Result<Option<Self>, Refusal> {
+        let (failing, usual) = session.failures(&agenda.plan, stop)?;
+        if failing.is_empty() {
+            return Ok(None);
+        }
+        let (places, targets) = draft(&agenda.edit_sites, &modules.units())?;
+        let proposal = Self { plan: &agenda.plan, failing, usual, places, targets };
+        Ok(Some(proposal).filter(|it| !it.targets.is_empty()))
     }
-    let hearing = |(slot, (target, passing))| Hearing { ward, target, slot, failing, passing };
-    let passing = witnesses(&laboratory.census, &places, &targets);
-    let hearings: Vec<_> = targets.iter().zip(passing).enumerate().map(hearing).collect();
-    let mut turns: Vec<_> = (hearings.iter().zip(&loom.edits))
-        .flat_map(|(hearing, families)| {
-            let turn = |nth: usize| (hearing.slot + 1) * (nth / AT_ONCE + 1);
-            families.iter().enumerate().map(move |(nth, family)| (turn(nth), hearing, family))
+
+    /// It runs no case, so other experiments may go on meanwhile.
+    pub fn compile(
+        &'a self,
+        (modules, recipes): (&'a Modules, &'a Recipes),
+        stop: &Stop,
+    ) -> Result<Edited<'a>, Refusal> {
+        let (first, places) = (&self.failing[0].1, &self.places);
+        let files: Vec<_> = places.iter().map(|place| &*place.path).collect();
+        // Without its probes, such a program would run all its tests.
+        let selects_test = first.case.case.env.iter().any(|(name, _)| name == SELECT_VARIABLE);
+        let style = if selects_test { Style::AsBuilt } else { Style::Bare };
+        let workshop = Workshop::new(recipes, &files, style, stop)?;
+        let mut replica = Replica::new(places, modules, workshop);
+        let mut loom = Loom::new(places, &self.targets);
+        build(&mut replica, &mut loom, first)?;
+        Ok(Edited { proposal: self, replica, loom })
+    }
+}
+
+impl Edited<'_> {
+    /// Tries the edits, the best lines' first, until they are done or told to stop. The less telling
+    /// ones end with the `patience`.
+    pub fn try_all(
+        self,
+        session: &Session,
+        (stop, patience): (&Stop, &Stop),
+    ) -> Result<StoredEdits, Refusal> {
+        let Self { proposal, mut replica, loom } = self;
+        let Proposal { plan, failing, usual, places, targets } = proposal;
+        let laboratory = session.laboratory();
+        replica.set_stop(stop);
+        let (ward, rigs) = (&Ward::new(laboratory, replica, *usual), &mut session.fresh_rigs(stop));
+        let runs: Vec<_> =
+            failing.iter().take(FAILING_TRIED).map(|it| &plan.failures[it.0]).collect();
+        let controls = share_out(rigs, &runs, |rig, run| ward.control(rig, run))?;
+        let failing: &[Arc<_>] = &Vec::from_iter(controls.into_iter().filter_map(|(_, it)| it));
+        if failing.is_empty() {
+            return Err(if stop.is_set() { Error::Stopped.into() } else { Refusal::CopyDiffers });
+        }
+        let hearing = |(slot, (target, passing))| Hearing { ward, target, slot, failing, passing };
+        let passing = witnesses(&laboratory.census, places, targets);
+        let hearings: Vec<_> = targets.iter().zip(passing).enumerate().map(hearing).collect();
+        let mut turns: Vec<_> = (hearings.iter().zip(&loom.edits))
+            .flat_map(|(hearing, families)| {
+                let turn = |nth: usize| (hearing.slot + 1) * (nth / AT_ONCE + 1);
+                families.iter().enumerate().map(move |(nth, family)| (turn(nth), hearing, family))
+            })
+            .collect();
+        turns.sort_by_key(|(turn, ..)| *turn);
+        let cures = share_out(rigs, &turns, |rig, (_, hearing, family)| {
+            let is_due = hearing.target.site.is_telling || !patience.is_set();
+            if is_due { hearing.try_family(rig, family) } else { Ok(None) }
+        })?;
+        Ok(StoredEdits {
+            failing_runs: failing.iter().map(|control| control.run).collect(),
+            cures: cures.into_iter().filter_map(|(_, cure)| cure).collect(),
         })
-        .collect();
-    turns.sort_by_key(|(turn, ..)| *turn);
-    let cures = share_out(rigs, &turns, |rig, (_, hearing, family)| {
-        let is_due = hearing.target.site.is_telling || !patience.is_set();
-        if is_due { hearing.try_family(rig, family) } else { Ok(None) }
-    })?;
-    Ok(Some(StoredEdits {
-        failing_runs: failing.iter().map(|control| control.run).collect(),
-        cures: cures.into_iter().filter_map(|(_, cure)| cure).collect(),
-    }))
+    }
 }
 
 /// Builds the modules that a failure needs, with the edits that compile.

@@ -1,5 +1,7 @@
 //! The stage that tries edits of the source.
 
+use std::thread;
+
 use culprit_analyzer::Agenda;
 
 use super::context::Context;
@@ -7,24 +9,54 @@ use super::event::{Stage, Underway};
 use super::impasse::Impasse;
 use crate::attempt::Refusal;
 use crate::confirm::Session;
-use crate::edits::try_edits;
+use crate::edits::Proposal;
 use crate::{Error, Stop};
 
-/// Stores what each bug's edits did, until they are done or told to stop. The less telling ones
-/// end with the `patience`. Returns a warning for the report, if none could be tried.
+/// When edits must be over, and when the less telling ones must.
+pub(super) struct Deadlines {
+    pub stop: Stop,
+    pub patience: Stop,
+}
+
+/// Does what comes `before`, and then stores what each bug's edits did. The first bug's are compiled
+/// meanwhile if there is a core to spare, until `early` says to stop. Returns a warning for the
+/// report, if none could be tried.
 pub(super) fn edit(
     context: &Context,
     session: &mut Session,
-    agendas: &[Agenda],
-    (stop, patience): (&Stop, &Stop),
+    (agendas, early): (&[Agenda], &Stop),
+    before: impl FnOnce(&mut Session) -> Result<Deadlines, Impasse>,
 ) -> Result<Option<String>, Impasse> {
-    let Some(recipes) = &context.settings.recipes else { return Ok(None) };
-    let agendas: Vec<_> = agendas.iter().filter(|it| !it.edit_sites.is_empty()).collect();
-    let stage = Underway::begin(context.observer, Stage::Editing, agendas.len() as u64);
-    let (mut obstacle, mut is_tried, modules) = (None, false, &context.settings.setup.modules);
+    let mut agendas = agendas.iter().filter(|it| !it.edit_sites.is_empty()).peekable();
+    let (Some(recipes), modules) = (&context.settings.recipes, &context.settings.setup.modules)
+    else {
+        return before(session).map(|_| None);
+    };
+    let count = agendas.clone().count() as u64;
+    let ahead = agendas.peek().filter(|_| session.workers() > 1);
+    // What goes wrong in this is met again in its turn.
+    let ahead = ahead.and_then(|it| Proposal::new(session, it, modules, early).ok()?);
+    let (deadlines, mut compiled) = thread::scope(|scope| {
+        let compiling =
+            ahead.as_ref().map(|it| scope.spawn(|| it.compile((modules, recipes), early)));
+        let begun = before(session)
+            .map(|it| (it, Underway::begin(context.observer, Stage::Editing, count)));
+        (begun, compiling.map(|it| it.join().expect("compiling does not panic")))
+    });
+    let (Deadlines { stop, patience }, stage) = deadlines?;
+
+    let mut try_one = |agenda| {
+        if let Some(edited) = compiled.take() {
+            return edited?.try_all(session, (&stop, &patience)).map(Some);
+        }
+        let Some(proposal) = Proposal::new(session, agenda, modules, &stop)? else {
+            return Ok(None);
+        };
+        proposal.compile((modules, recipes), &stop)?.try_all(session, (&stop, &patience)).map(Some)
+    };
+    let (mut obstacle, mut is_tried) = (None, false);
     for agenda in agendas {
-        let due = (&agenda.plan, &agenda.edit_sites[..]);
-        match try_edits(session, due, (modules, recipes), (stop, patience)) {
+        match try_one(agenda) {
             Ok(Some(edits)) => {
                 context.store.add_edits(&edits)?;
                 is_tried = true;

@@ -11,7 +11,7 @@ use culprit_store::{Selection, Snapshot};
 
 use super::context::Context;
 use super::denied;
-use super::editing::edit;
+use super::editing::{Deadlines, edit};
 use super::event::{Stage, Underway};
 use super::impasse::Impasse;
 use super::tracing;
@@ -102,16 +102,19 @@ fn experiment(
     let due = if patient.is_none() { total } else { count(&telling) };
 
     let mut session = Session::open(&setup, snapshot, &settings)?;
-    let round = force(context, &mut session, &telling, &until(end))?;
-    let (mut warnings, mut done) = (Vec::new(), round.confirmation.finished);
-    if let Some((invocation, case)) = round.astray {
-        warnings.extend(denied::explain(context, &invocation, &case)?.map(|it| it + "."));
-    }
-
-    let began = Instant::now();
-    let stop = until(began + end.saturating_duration_since(began).mul_f64(EDITING));
+    let editing_from =
+        |now: Instant| until(now + end.saturating_duration_since(now).mul_f64(EDITING));
     let patience = |more: Duration| until(patient.map_or(end, |it| end.min(it + more)));
-    warnings.extend(edit(context, &mut session, agendas, (&stop, &patience(Duration::ZERO)))?);
+    let (mut warnings, mut done, mut began) = (Vec::new(), 0, Instant::now());
+    let unedited = edit(context, &mut session, (agendas, &editing_from(began)), |session| {
+        let round = force(context, session, &telling, &until(end))?;
+        if let Some((invocation, case)) = round.astray {
+            warnings.extend(denied::explain(context, &invocation, &case)?.map(|it| it + "."));
+        }
+        (done, began) = (round.confirmation.finished, Instant::now());
+        Ok(Deadlines { stop: editing_from(began), patience: patience(Duration::ZERO) })
+    })?;
+    warnings.extend(unedited);
 
     // Where every line is worth an edit, the rest is worth its own time too.
     let is_thorough = agendas.iter().flat_map(|it| &it.edit_sites).all(|site| site.is_telling);
