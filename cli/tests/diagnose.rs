@@ -205,9 +205,11 @@ fn the_folders_that_a_killed_command_leaves_are_removed_by_the_next() {
     }
     child.kill().unwrap();
     child.wait().unwrap();
-    assert!(folders().count() > 1);
+    // One that it had no time to mark is spared for a minute.
+    let left: Vec<_> = folders().filter(|folder| folder.join("locked").exists()).collect();
+    assert!(left.iter().any(|folder| folder.join("detour.so").exists()), "{left:?}");
     succeed(&mut command);
-    assert_eq!(folders().next(), None);
+    assert!(left.iter().all(|folder| !folder.exists()), "{left:?}");
 }
 
 #[test]

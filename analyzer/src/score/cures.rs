@@ -33,9 +33,12 @@ pub fn weigh(facts: &BugFacts, lines: &[(Line, Contents)], origins: &[Line]) -> 
     let is_leak = most_failures(facts, Run::leaked);
     let has_right_answer = !facts.stacks.has_crash()
         && most_failures(facts, |run| run.is_test() || run.judgement == Some(Judgement::Rejected));
+    let divides_by_zero = most_failures(facts, divided_by_zero);
     // Leaving early cures a crash, a hang, a leak or a bad status, but seldom gives a right answer.
     let is_dodge = |edit: &Edit| match edit.cure.kind {
         EditKind::Reset => false,
+        // A float divided by zero is no more right, but raises no signal.
+        EditKind::Widening if divides_by_zero && facts.stacks.crashes_at(edit.line) > 0.0 => true,
         EditKind::BorrowedStatement if is_leak => false,
         _ => !has_right_answer && edit.is_unopposed() || is_leak && edit.is_guard(),
     };
@@ -75,6 +78,12 @@ fn null_checks<'a>(facts: &'a BugFacts, origins: &[Line]) -> Vec<&'a Edit> {
     let mut checks: Vec<_> = edits.iter().filter(stops_null).collect();
     checks.sort_by_key(|check| (check.cure.onset, check.cure.trial.passing_changed));
     checks
+}
+
+/// ASan prints `FPE`, but gives the runtime only `signal`.
+fn divided_by_zero(run: &Run) -> bool {
+    let kinds = ["SIGFPE", "FPE", "signal", "integer-divide-by-zero"];
+    run.crash.as_ref().is_some_and(|crash| kinds.contains(&&*crash.kind))
 }
 
 fn most_failures(facts: &BugFacts, holds: impl Fn(&Run) -> bool) -> bool {

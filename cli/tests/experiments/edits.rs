@@ -93,13 +93,32 @@ int main(int argc, char **argv) {
 }
 
 #[test]
+fn to_divide_by_zero_in_floats_is_no_cure() {
+    let source = r#"#include <stdio.h>
+#include <stdlib.h>
+int main(int argc, char **argv) {
+    int total = 600, count = atoi(argv[1]), mean;
+    mean = total / count;
+    printf("%d\n", mean);
+}
+"#;
+    for flags in ["", "-fsanitize=address", "-fsanitize=integer-divide-by-zero"] {
+        let project = with_arguments(source, flags, &["0", "00", "2", "3", "4", "5"]);
+        let shown = project.run("confirm --all");
+        assert!(flawless(&project).iter().any(|it| it.contains("(double)")), "{flags}: {shown}");
+        assert!(!shown.contains("(double)"), "{flags}: {shown}");
+    }
+}
+
+#[test]
 fn a_narrow_variable_that_is_set_again_keeps_its_type() {
     let wrapping = "    unsigned char turn = 255; turn++; if (turn) return 0;
-    unsigned char step = 255; BUMP(step); if (step) return 0;
+    unsigned char step = 255; bump(step); if (step) return 0;
+    unsigned char lap = 255; NEXT_LAP; if (lap) return 0;
     char mark = 1; if (sizeof(mark) > 1) return 0;
 ";
     let source = PAIR.replace("    if (pair[0]", &format!("{wrapping}    if (pair[0]")) + MAIN;
-    let project = with_arguments(&source, "-D'BUMP(n)=n++'", &WORDS);
+    let project = with_arguments(&source, "-D'bump(n)=n++' -DNEXT_LAP=lap++", &WORDS);
     let report = project.json("confirm");
     assert!(
         flawless(&project).iter().any(|it| it.ends_with("return length(colon);")),

@@ -25,13 +25,11 @@ extern unsigned __culprit_try_chosen __attribute__((visibility("hidden")));
     __culprit_try_that(__builtin_classify_type(a) == __builtin_classify_type(b) && sizeof((a) - (b)))
 #define __culprit_try_alike(a, b) sizeof(&(a) - &(b))
 
-/* In C++ a variable's type chooses among functions, so there it stays as it is. */
+/* In C++ a value's type chooses among functions, so there it stays as it is. */
 #ifdef __cplusplus
-#define __culprit_try_wide(narrow) narrow
-#define __culprit_try_unless_cut(edit, narrow, whole) whole
+#define __culprit_try_wide(edit, whole, cut) cut
 #else
-#define __culprit_try_wide(narrow) int
-#define __culprit_try_unless_cut(edit, narrow, whole) \
-    (__culprit_try_chosen == edit && whole != (narrow)whole && __culprit_try_alter() ? whole : (narrow)whole)
+#define __culprit_try_wide(edit, whole, cut) \
+    (__culprit_try_chosen == edit && whole != cut && __culprit_try_alter() ? whole : cut)
 #endif
 #endif

@@ -35,10 +35,9 @@ pub enum Form {
         test: String,
         value: String,
     },
-    /// An `int` in place of the `narrow` type that a declaration has at these bytes.
+    /// The whole of a declaration's value, at the later bytes that read its narrow variable.
     Widened {
-        bytes: Range<usize>,
-        narrow: String,
+        readings: Vec<Range<usize>>,
     },
 }
 

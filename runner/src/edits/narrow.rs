@@ -1,7 +1,7 @@
 //! The edit that declares a narrow variable as an `int`.
 //!
-//! A type cannot be switched while the program runs. But C reads a narrower integer as an `int`, so one
-//! that is set only once can be an `int` throughout, with its value cut short unless the edit is on.
+//! A type cannot be switched while the program runs. But C reads a narrower integer as an `int`, so if one
+//! is set only once, each reading of it can be switched to the value that it was given.
 
 use std::ops::Range;
 
@@ -11,7 +11,7 @@ use super::edit::{Edit, Form};
 use super::material::Scene;
 use crate::attempt::request::assigns;
 use crate::attempt::statements::Kind;
-use crate::attempt::tokens::{Token, closing};
+use crate::attempt::tokens::Token;
 
 const NARROW_TYPES: [&str; 14] = [
     "char",
@@ -30,7 +30,7 @@ const NARROW_TYPES: [&str; 14] = [
     "s16",
 ];
 /// What sees a variable's own type or place, and not only its value.
-const SEEING_TYPE: [&str; 6] = ["&", "++", "--", "sizeof", "typeof", "__typeof__"];
+const SEEING_TYPE: [&str; 7] = ["&", "++", "--", "sizeof", "typeof", "__typeof__", "_Generic"];
 
 /// `value` is what the statement reads. `None` unless it declares one narrow variable, set only there.
 pub fn widened(scene: &Scene, value: &Range<usize>) -> Option<Edit> {
@@ -40,24 +40,25 @@ pub fn widened(scene: &Scene, value: &Range<usize>) -> Option<Edit> {
     }
     let name = value.start.checked_sub(2)?;
     let declared = span.start + usize::from(tokens[span.start].is("const"))..name;
-    let narrow = (!declared.is_empty()).then(|| scene.text(&declared))?;
-    let mut uses = (span.end..tokens.len()).filter(|&it| tokens[it].text == tokens[name].text);
-    if !NARROW_TYPES.contains(&&*narrow) || !uses.all(|it| is_plain_read(tokens, it)) {
+    if declared.is_empty() || !NARROW_TYPES.contains(&&*scene.text(&declared)) {
         return None;
     }
-    let bytes = tokens[declared.start].start..tokens[declared.end - 1].end();
+    let mut depth = 0;
+    let scope = (span.end..tokens.len()).take_while(|&at| {
+        depth += i32::from(tokens[at].is("{")) - i32::from(tokens[at].is("}"));
+        depth >= 0
+    });
+    let is_use =
+        |&at: &usize| tokens[at].text == tokens[name].text && !tokens[at - 1].is_any(&[".", "->"]);
+    let reading = |at| is_plain_read(tokens, at).then(|| tokens[at].start..tokens[at].end());
+    let readings = scope.filter(is_use).map(reading).collect::<Option<_>>()?;
     let shown = scene.replaced(span, &declared, "int");
-    Some(Edit { kind: EditKind::Widening, form: Form::Widened { bytes, narrow }, shown })
+    Some(Edit { kind: EditKind::Widening, form: Form::Widened { readings }, shown })
 }
 
 fn is_plain_read(tokens: &[Token], at: usize) -> bool {
     let before = tokens[..at].iter().rev().find(|token| !token.is("("));
     let after = tokens[at + 1..].iter().find(|token| !token.is(")"));
-    // A macro may do anything with its arguments.
-    let is_macro_around = |name: usize| {
-        tokens[name].text[0].is_ascii_uppercase() && closing(tokens, name + 1) > Some(at)
-    };
     !before.is_some_and(|token| token.is_any(&SEEING_TYPE))
         && !after.is_some_and(|token| assigns(token) || token.is_any(&["++", "--"]))
-        && !(0..at).any(is_macro_around)
 }

@@ -1,6 +1,6 @@
 //! Writes all the edits into the files at once, each behind its own number. No line moves.
 
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashSet};
 use std::ops::Range;
 
 use super::draft::Target;
@@ -11,8 +11,8 @@ use crate::attempt::rebuild::Mistake;
 /// Variables of the woven code: whether an edit has stood in for the original, and with what.
 const DONE: &str = "__culprit_try_done";
 const VALUE: &str = "__culprit_try_value";
-/// A value before its variable's type cuts it short.
-const WHOLE: &str = "__culprit_try_whole";
+/// With an edit's number: a value before its variable's type cuts it short.
+const WHOLE: &str = "__culprit_try_whole_";
 
 /// An edit, with its number in the switch.
 pub type Numbered<'a> = (u32, &'a Edit);
@@ -33,6 +33,8 @@ struct Woven {
     /// How much of the original is in the text.
     copied: usize,
     edits: Vec<(Range<usize>, u32)>,
+    /// The readings of widened variables that are yet to be copied: by start, the end and the edit.
+    readings: BTreeMap<usize, (usize, u32)>,
 }
 
 impl<'a> Loom<'a> {
@@ -67,8 +69,8 @@ impl<'a> Loom<'a> {
         self.woven.iter_mut().zip(self.places).map(finish).collect()
     }
 
-    /// Drops the edits that the mistakes are in. One that is in none comes of a statement that was
-    /// misread, which loses all its edits.
+    /// Drops the edits that the mistakes are in. One that is in none comes of a macro that does more
+    /// than read a widened variable, or else of a statement that was misread, which loses all its edits.
     pub fn drop_wrong(&mut self, mistakes: &[Mistake]) {
         let starts = |woven: &Woven| {
             [0].into_iter()
@@ -85,7 +87,12 @@ impl<'a> Loom<'a> {
                 wrong.insert(*number);
                 continue;
             }
-            misread.extend(self.misread(file, line));
+            let earlier = self.earlier(file, line).flat_map(|it| self.edits[it].iter().flatten());
+            let widenings: Vec<_> = earlier.filter_map(widening).map(|it| it.0).collect();
+            if widenings.is_empty() {
+                misread.extend(self.misread(file, line));
+            }
+            wrong.extend(widenings);
         }
         misread.into_iter().for_each(|target: usize| self.edits[target].clear());
         for families in &mut self.edits {
@@ -94,14 +101,19 @@ impl<'a> Loom<'a> {
         }
     }
 
-    /// The targets that may have broken a line: macros before it in its function, or else its own,
-    /// or else all before it.
-    fn misread(&self, file: usize, line: u32) -> Vec<usize> {
-        let earlier = (0..self.targets.len()).filter(|&index| {
+    /// The edited targets up to a line, in its function.
+    fn earlier(&self, file: usize, line: u32) -> impl Iterator<Item = usize> + Clone {
+        (0..self.targets.len()).filter(move |&index| {
             let Target { site, place, .. } = &self.targets[index];
             let precedes = site.line <= line && site.function.last() >= Some(&line);
             *place == file && precedes && !self.edits[index].is_empty()
-        });
+        })
+    }
+
+    /// The targets that may have broken a line: macros before it in its function, or else its own,
+    /// or else all before it.
+    fn misread(&self, file: usize, line: u32) -> Vec<usize> {
+        let earlier = self.earlier(file, line);
         let macros = earlier.clone().filter(|&it| self.targets[it].slot.is_macro).collect();
         let own = earlier.clone().filter(|&it| self.targets[it].site.line == line).collect();
         let mut suspects = [macros, own, earlier.collect()].into_iter();
@@ -111,6 +123,13 @@ impl<'a> Loom<'a> {
 
 impl Woven {
     fn copy(&mut self, original: &[u8], until: usize) {
+        while let Some(next) = self.readings.first_entry().filter(|it| *it.key() < until) {
+            let (start, (end, number)) = next.remove_entry();
+            self.copy(original, start);
+            self.add(&format!("__culprit_try_wide({number}, {WHOLE}{number}, "));
+            self.copy(original, end);
+            self.add(")");
+        }
         self.text.extend(&original[self.copied..until]);
         self.copied = until;
     }
@@ -149,8 +168,17 @@ impl Woven {
             Form::After { .. } | Form::Value { .. } | Form::Widened { .. } => None,
         });
         self.add(&middle);
-        if let Some(value) = &slot.value {
-            self.widened(original, value, edits);
+        match (&slot.value, edits.iter().find_map(widening)) {
+            (Some(value), Some((number, readings))) => {
+                self.add(&format!("int {WHOLE}{number}; "));
+                self.copy(original, value.bytes.start);
+                self.add(&format!("({WHOLE}{number} = "));
+                self.value(original, value, edits);
+                self.add(")");
+                self.readings.extend(readings.iter().map(|it| (it.start, (it.end, number))));
+            }
+            (Some(value), None) => self.value(original, value, edits),
+            (None, _) => {}
         }
         self.copy(original, slot.bytes.end);
         self.add_each(edits, |form| match form {
@@ -158,25 +186,6 @@ impl Woven {
             _ => None,
         });
         self.add(&closing);
-    }
-
-    /// The value with its edits, and its variable's type if that has one.
-    fn widened(&mut self, original: &[u8], value: &Value, edits: &[Numbered]) {
-        let widening = edits.iter().find_map(|(number, edit)| match &edit.form {
-            Form::Widened { bytes, narrow } => Some((number, bytes, narrow)),
-            _ => None,
-        });
-        let Some((number, bytes, narrow)) = widening else {
-            return self.value(original, value, edits);
-        };
-        self.copy(original, bytes.start);
-        self.add("__culprit_try_wide(");
-        self.copy(original, bytes.end);
-        self.add(")");
-        self.copy(original, value.bytes.start);
-        self.add(&format!("({{ int {WHOLE} = "));
-        self.value(original, value, edits);
-        self.add(&format!("; __culprit_try_unless_cut({number}, {narrow}, {WHOLE}); }})"));
     }
 
     fn value(&mut self, original: &[u8], old: &Value, edits: &[Numbered]) {
@@ -201,4 +210,12 @@ impl Woven {
 
 fn when(test: &str, statement: &str) -> String {
     format!("if (({test}) && __culprit_try_alter()) {{ {statement} }}")
+}
+
+/// The edit's number and readings, if it widens a variable.
+fn widening<'a>((number, edit): &Numbered<'a>) -> Option<(u32, &'a [Range<usize>])> {
+    match &edit.form {
+        Form::Widened { readings } => Some((*number, readings)),
+        _ => None,
+    }
 }

@@ -1,6 +1,7 @@
 //! The stage that tries edits of the source.
 
 use std::thread;
+use std::time::Duration;
 
 use culprit_analyzer::Agenda;
 
@@ -12,6 +13,9 @@ use crate::confirm::Session;
 use crate::edits::Proposal;
 use crate::{Error, Stop};
 
+/// How often the compiling is looked in on.
+const TICK: Duration = Duration::from_millis(10);
+
 /// When edits must be over, and when the less telling ones must.
 pub(super) struct Deadlines {
     pub stop: Stop,
@@ -19,12 +23,12 @@ pub(super) struct Deadlines {
 }
 
 /// Does what comes `before`, and then stores what each bug's edits did. The first bug's are compiled
-/// meanwhile if there is a core to spare, until `early` says to stop. Returns a warning for the
+/// meanwhile if there is a core to spare. Nothing goes on past the `end`. Returns a warning for the
 /// report, if none could be tried.
 pub(super) fn edit(
     context: &Context,
     session: &mut Session,
-    (agendas, early): (&[Agenda], &Stop),
+    (agendas, end): (&[Agenda], &Stop),
     before: impl FnOnce(&mut Session) -> Result<Deadlines, Impasse>,
 ) -> Result<Option<String>, Impasse> {
     let mut agendas = agendas.iter().filter(|it| !it.edit_sites.is_empty()).peekable();
@@ -34,13 +38,23 @@ pub(super) fn edit(
     };
     let count = agendas.clone().count() as u64;
     let ahead = agendas.peek().filter(|_| session.workers() > 1);
-    // What goes wrong in this is met again in its turn.
-    let ahead = ahead.and_then(|it| Proposal::new(session, it, modules, early).ok()?);
+    let ahead = ahead.and_then(|agenda| {
+        let _checking = Underway::begin(context.observer, Stage::Forcing, 1);
+        // What goes wrong in this is met again in its turn.
+        Proposal::new(session, agenda, modules, end).ok()?
+    });
+    let halt = Stop::new();
     let (deadlines, mut compiled) = thread::scope(|scope| {
         let compiling =
-            ahead.as_ref().map(|it| scope.spawn(|| it.compile((modules, recipes), early)));
+            ahead.as_ref().map(|it| scope.spawn(|| it.compile((modules, recipes), &halt)));
         let begun = before(session)
             .map(|it| (it, Underway::begin(context.observer, Stage::Editing, count)));
+        while compiling.as_ref().is_some_and(|it| !it.is_finished())
+            && begun.as_ref().is_ok_and(|(deadlines, _)| !deadlines.stop.is_set())
+        {
+            thread::sleep(TICK);
+        }
+        halt.set();
         (begun, compiling.map(|it| it.join().expect("compiling does not panic")))
     });
     let (Deadlines { stop, patience }, stage) = deadlines?;

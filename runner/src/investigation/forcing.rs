@@ -102,17 +102,16 @@ fn experiment(
     let due = if patient.is_none() { total } else { count(&telling) };
 
     let mut session = Session::open(&setup, snapshot, &settings)?;
-    let editing_from =
-        |now: Instant| until(now + end.saturating_duration_since(now).mul_f64(EDITING));
     let patience = |more: Duration| until(patient.map_or(end, |it| end.min(it + more)));
     let (mut warnings, mut done, mut began) = (Vec::new(), 0, Instant::now());
-    let unedited = edit(context, &mut session, (agendas, &editing_from(began)), |session| {
+    let unedited = edit(context, &mut session, (agendas, &until(end)), |session| {
         let round = force(context, session, &telling, &until(end))?;
         if let Some((invocation, case)) = round.astray {
             warnings.extend(denied::explain(context, &invocation, &case)?.map(|it| it + "."));
         }
         (done, began) = (round.confirmation.finished, Instant::now());
-        Ok(Deadlines { stop: editing_from(began), patience: patience(Duration::ZERO) })
+        let stop = until(began + end.saturating_duration_since(began).mul_f64(EDITING));
+        Ok(Deadlines { stop, patience: patience(Duration::ZERO) })
     })?;
     warnings.extend(unedited);
 
