@@ -31,6 +31,9 @@ use crate::suite::stored::note_of;
 use crate::{Execution, Job, Pool, Result, Stop};
 
 const ROUND: usize = 32;
+/// So many of a round are the user's own input, rearranged. Shrinking drops what a run needs to pass
+/// through the failing code, such as the definition of a name, and mutation seldom brings it back.
+const REARRANGED: usize = 4;
 /// How many distinct failures are explored; the rarest are left as they are.
 const MOST_LINEAGES: usize = 16;
 /// How often a failing case is rerun before it is trusted.
@@ -338,7 +341,10 @@ impl Explorer<'_> {
                 break;
             }
             let family = &self.lineages[lineage];
-            let mutant = |_| {
+            let mutant = |nth| {
+                if nth < REARRANGED {
+                    return self.mutator.rearrange(&family.original);
+                }
                 let [parent, donor] = [(); 2].map(|()| family.parent(&mut self.mutator.dice));
                 self.mutator.mutate(parent, donor)
             };

@@ -15,7 +15,7 @@ use libafl_bolts::HasLen;
 use libafl_bolts::rands::{Rand, StdRand};
 
 use super::contents::{Contents, SMALL};
-use super::tokens::{self, Class};
+use super::tokens::{self, Class, Token};
 use super::variant::Variant;
 
 /// A mutant may be this much longer than four times the original.
@@ -39,12 +39,14 @@ pub enum Edit {
     DropTokens,
     InsertToken,
     Stretch,
+    Rename,
     DropPiece,
     RepeatPiece,
+    MovePiece,
     Graft,
 }
 
-const EDITS: [Edit; 12] = [
+const EDITS: [Edit; 14] = [
     Edit::Havoc,
     Edit::HavocHead,
     Edit::Truncate,
@@ -54,10 +56,14 @@ const EDITS: [Edit; 12] = [
     Edit::DropTokens,
     Edit::InsertToken,
     Edit::Stretch,
+    Edit::Rename,
     Edit::DropPiece,
     Edit::RepeatPiece,
+    Edit::MovePiece,
     Edit::Graft,
 ];
+
+const GENTLE: [Edit; 4] = [Edit::Number, Edit::Rename, Edit::DropPiece, Edit::MovePiece];
 
 /// What LibAFL's mutators ask of a fuzzer.
 pub struct Dice {
@@ -132,8 +138,23 @@ impl Mutator {
 
     /// A neighbour of `parent`, which may borrow from `donor`, and the edits that made it.
     pub fn mutate(&mut self, parent: &Variant, donor: &Variant) -> (Variant, Vec<Edit>) {
+        let edits = (0..self.dice.smallish(2)).map(|_| self.choose_edit()).collect();
+        self.make(edits, parent, donor)
+    }
+
+    /// A neighbour by one edit, of those that most often leave a text well formed.
+    pub fn rearrange(&mut self, parent: &Variant) -> (Variant, Vec<Edit>) {
+        let edit = GENTLE[self.dice.below(GENTLE.len())];
+        self.make(vec![edit], parent, parent)
+    }
+
+    fn make(
+        &mut self,
+        edits: Vec<Edit>,
+        parent: &Variant,
+        donor: &Variant,
+    ) -> (Variant, Vec<Edit>) {
         let mut child = parent.clone();
-        let edits: Vec<Edit> = (0..self.dice.smallish(2)).map(|_| self.choose_edit()).collect();
         for &edit in &edits {
             let has_words = !child.args.is_empty() || !child.env.is_empty();
             match &mut child.input {
@@ -221,8 +242,10 @@ impl Mutator {
             Edit::DropTokens => self.token_run(bytes).map(|span| (span, vec![])),
             Edit::InsertToken => self.insert_token(bytes, donor),
             Edit::Stretch => self.stretch(bytes),
+            Edit::Rename => self.rename(bytes),
             Edit::DropPiece => self.piece(bytes).map(|span| (span, vec![])),
             Edit::RepeatPiece => self.piece(bytes).map(|span| self.repeated(bytes, span, 4)),
+            Edit::MovePiece => self.move_piece(bytes),
             Edit::Graft => self.graft(bytes, donor),
         };
         let (span, replacement) = change.unwrap_or_else(|| self.havoc(bytes, bytes.len()));
@@ -309,6 +332,17 @@ impl Mutator {
         })
     }
 
+    /// Replaces a word wherever it stands, so that a name's uses still match its definition.
+    fn rename(&mut self, bytes: &[u8]) -> Option<(Range<usize>, Vec<u8>)> {
+        let all = tokens::tokens(bytes);
+        let text = |token: &Token| &bytes[token.span.clone()];
+        let words: Vec<_> = all.iter().filter(|it| it.class == Class::Word).map(text).collect();
+        let old = *self.dice.pick(&words)?;
+        let new = if self.dice.chance(0.5) { *self.dice.pick(&words)? } else { &old[..1] };
+        let renamed = all.iter().map(text).flat_map(|word| if word == old { new } else { word });
+        Some((0..bytes.len(), renamed.copied().take(self.dice.max_size).collect()))
+    }
+
     fn token_run(&mut self, bytes: &[u8]) -> Option<Range<usize>> {
         let all = tokens::tokens(bytes);
         let first = self.dice.below(all.len());
@@ -334,6 +368,23 @@ impl Mutator {
         bits: usize,
     ) -> (Range<usize>, Vec<u8>) {
         (span.end..span.end, bytes[span].repeat(self.dice.smallish(bits)))
+    }
+
+    /// The same deeds in another order often reach the failing code and pass.
+    fn move_piece(&mut self, bytes: &[u8]) -> Option<(Range<usize>, Vec<u8>)> {
+        let mut lines = tokens::lines(bytes);
+        lines.retain(|line| bytes[line.end - 1] == b'\n');
+        let (piece, to) = if lines.len() > 2 {
+            (self.dice.pick(&lines)?.clone(), self.dice.pick(&lines)?.start)
+        } else {
+            (self.piece(bytes)?, self.piece(bytes)?.start)
+        };
+        let (span, seam) = if to < piece.start {
+            (to..piece.end, piece.start)
+        } else {
+            (piece.start..to.max(piece.end), piece.end)
+        };
+        Some((span.clone(), [&bytes[seam..span.end], &bytes[span.start..seam]].concat()))
     }
 
     /// Puts a piece of the donor beside one of ours, or in its place.
@@ -363,6 +414,13 @@ mod tests {
         assert_eq!(mutants(1, &parent), mutants(1, &parent));
         assert_ne!(mutants(1, &parent), mutants(2, &parent));
         assert!(mutants(1, &parent).contains(&with_input(b"size 256\nend\n")));
+    }
+
+    #[test]
+    fn a_name_changes_everywhere_at_once_and_lines_change_places() {
+        let mutants = mutants(2, &with_input(b"let total\nset total\nshow total\n"));
+        assert!(mutants.contains(&with_input(b"let t\nset t\nshow t\n")));
+        assert!(mutants.contains(&with_input(b"show total\nlet total\nset total\n")));
     }
 
     #[test]
