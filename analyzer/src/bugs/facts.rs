@@ -1,6 +1,7 @@
 //! What is known of one bug before any scoring: its failures, where they crash, what the crash
 //! depends on, and what experiments on them showed.
 
+use culprit_store::Run;
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
@@ -65,6 +66,12 @@ impl<'a> BugFacts<'a> {
         let (verdicts, repairs) = tried.on(counted, cohort);
         let edits = tried.edits_on(counted, cohort);
         Self { counted, cohort, stacks, feeds_crash, verdicts, repairs, edits }
+    }
+
+    /// Whether something holds of most of the failures.
+    pub fn mostly(&self, holds: impl Fn(&Run) -> bool) -> bool {
+        let (members, failures) = (&self.cohort.members, &self.counted.endings.failures);
+        members.iter().filter(|&it| holds(&failures[it].record.run)).count() * 2 > members.count()
     }
 
     pub fn step_of(&self, condition: Condition) -> Option<StepIndex> {

@@ -2,8 +2,9 @@
 
 use std::collections::BTreeSet;
 
-use culprit_store::TracedFile;
+use culprit_store::{Run, TracedFile};
 
+use crate::score::cures::null_carriers;
 use crate::score::lines::ScoredLine;
 use crate::score::ranked_bug::RankedBug;
 
@@ -24,13 +25,17 @@ pub struct EditSite {
     pub function: BTreeSet<u32>,
     /// Whether it is worth a try even when the answer is due.
     pub is_telling: bool,
+    /// Whether the failure is a leak.
+    pub is_leak: bool,
 }
 
-/// The leading lines, best first. The bug gets a `share` of the usual number.
+/// The leading lines, best first, and any that a null came by. The bug gets a `share` of the usual number.
 pub fn sites(ranked: &RankedBug, share: f64) -> Vec<EditSite> {
     let has_crash = ranked.facts.stacks.has_crash();
     let count = (if has_crash { OF_A_CRASH } else { OF_OTHERS } * share) as usize;
     let catalog = &ranked.counted().catalog;
+    let (carriers, is_leak) =
+        (null_carriers(&ranked.facts, &ranked.traced), ranked.facts.mostly(Run::leaked));
     let site = |(nth, scored): (usize, &ScoredLine)| {
         let (line, file) = (scored.line, &catalog.files[scored.line.file as usize]);
         let function = &catalog.functions[scored.function as usize];
@@ -40,8 +45,9 @@ pub fn sites(ranked: &RankedBug, share: f64) -> Vec<EditSite> {
         let (absolute, checksum) = (file.absolute.clone(), file.checksum);
         let file = TracedFile { name: file.path.into(), absolute, checksum };
         let function = own.chain([line.number]).collect();
-        let is_telling = !has_crash || nth < TELLING_OF_A_CRASH;
-        EditSite { file, line: line.number, function, is_telling }
+        let is_telling = !has_crash || nth < TELLING_OF_A_CRASH || carriers.contains(&line);
+        EditSite { file, line: line.number, function, is_telling, is_leak }
     };
-    ranked.lines.iter().take(count).enumerate().map(site).collect()
+    let is_chosen = |(nth, it): &(usize, &ScoredLine)| *nth < count || carriers.contains(&it.line);
+    ranked.lines.iter().enumerate().filter(is_chosen).map(site).collect()
 }

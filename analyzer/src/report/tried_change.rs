@@ -1,7 +1,7 @@
 //! The one experiment that a report shows for a bug, as an edit of the source.
 
 use culprit_format::sites::{Relation, Role, Shape, Test};
-use culprit_store::{Change, Location, Trial};
+use culprit_store::{Change, EditKind, Location, Trial};
 
 use crate::program::catalog::Line;
 use crate::report::findings::{Edit, TriedChange};
@@ -41,7 +41,9 @@ fn edited(ranked: &RankedBug, location: &Location) -> Option<TriedChange> {
     let mut tried = TriedChange::new(location, Role::Condition, describe_edit(cure), cure.trial);
     tried.edit = Some(Edit::Replace { before: cure.before.clone(), after: cure.after.clone() });
     tried.spared = cure.spared;
-    if cure.spared == 0 && cure.diverted * 2 > cure.trial.passing_tried {
+    let is_selective =
+        cure.spared > 0 && !matches!(cure.kind, EditKind::BorrowedStatement | EditKind::Skip);
+    if !is_selective && cure.diverted * 2 > cure.trial.passing_tried {
         tried.doubts.push("it sends passing runs another way too".into());
     }
     Some(tried)

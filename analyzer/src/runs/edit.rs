@@ -36,6 +36,11 @@ impl Edit {
         self.cure.spared + self.cure.trial.passing_tried == 0
     }
 
+    /// Whether the cured run loses lines, and the edit altered no passing run.
+    pub fn avoids_unwitnessed(&self) -> bool {
+        self.cure.kept < 1.0 && self.cure.trial.passing_tried == 0
+    }
+
     /// How surely it cures the failures, from 0 to 1.
     pub fn cures(&self) -> f64 {
         let Trial { failing_tried, cured, .. } = self.cure.trial;

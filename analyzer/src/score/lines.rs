@@ -107,7 +107,7 @@ pub fn score(
         *best = best.max(contents.predicate_score());
     }
     let origins: Vec<_> = origins.iter().map(|it| counted.graph.step(*it).line).collect();
-    let cures = cures::weigh(facts, lines, &origins);
+    let cures = cures::weigh(facts, traced, lines, &origins);
     let scorer = Scorer {
         facts,
         traced,

@@ -5,7 +5,7 @@ use rustc_hash::FxHashMap;
 
 use crate::program::catalog::{Catalog, Line};
 use crate::runs::counted::{Cohort, CountedRuns};
-use crate::trace::{Measure, Measures, Step};
+use crate::trace::{Measure, Measures, NULL, Step};
 
 /// The log of the number of events before the failure from which on a line is no longer young.
 const GROWN: f32 = 7.0;
@@ -83,6 +83,15 @@ impl TracedFailure<'_> {
     /// A line's share of all the scores that the trace alone gives.
     pub fn share(&self, line: Line) -> f64 {
         self.nearness(line).powi(2) / self.total.max(1.0)
+    }
+
+    /// The lines at which its chain has a null for a value.
+    pub fn null_carriers(&self, catalog: &Catalog) -> impl Iterator<Item = Line> {
+        let steps = self.stored.steps.iter().filter(|step| step.value.as_deref() == Some(NULL));
+        steps.filter_map(|step| {
+            let file = self.stored.files.iter().find(|file| file.name == step.location.file)?;
+            Some(Line { file: catalog.pooled(file)?, number: step.location.line })
+        })
     }
 
     /// Its chain, with files spelled as the report spells them.

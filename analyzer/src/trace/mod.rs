@@ -53,3 +53,4 @@ pub(crate) use measures::{Measure, Measures};
 pub use question::Question;
 pub use replay::Setting;
 pub use visits::{LineValues, Visit, VisitValues};
+pub(crate) use wording::NULL;

@@ -9,6 +9,9 @@ use super::history::Trace;
 use crate::program::source_version::SourceVersion;
 use crate::program::test_code::shown_name;
 
+/// The value of a null pointer, as a stored chain has it.
+pub const NULL: &str = "NULL";
+
 pub fn quoted(text: &str, otherwise: &str) -> String {
     if text.is_empty() { otherwise.into() } else { format!("`{text}`") }
 }
@@ -122,7 +125,7 @@ impl Trace {
                 0 => r"'\0'".into(),
                 byte => format!("'{}'", byte.escape_ascii()),
             },
-            Style::Pointer if value == 0 => "NULL".into(),
+            Style::Pointer if value == 0 => NULL.into(),
             Style::Pointer => format!("{value:#x}"),
             Style::Float => format!("{:?}", f32::from_bits(value as u32)),
             Style::Double => format!("{:?}", f64::from_bits(value)),

@@ -28,7 +28,7 @@ int value_length(const char *);
 int main(int argc, char **argv) { printf("%d\n", value_length(argv[1])); }
 "#;
 const WORDS: [&str; 6] = ["bare", "word", "k:v", "key:value", "a:bc", "#"];
-const GUARDED: &str = "if (colon == NULL) return -1; return length(colon);";
+const GUARDED: &str = "const char *colon = strchr(pair, ':'); if (colon == NULL) return -1;";
 
 fn cures(project: &Project) -> Vec<EditCure> {
     let (edits, warnings) = Store::open(project.path("culprit.out")).unwrap().edits().unwrap();
@@ -45,7 +45,7 @@ fn flawless(project: &Project) -> Vec<String> {
 
 fn assert_guarded(report: &Value) {
     assert_eq!(report["bugs"][0]["experiment"]["after"], GUARDED, "{report:#}");
-    assert_eq!(report["lines"][0]["line"], 13, "{report:#}");
+    assert_eq!(report["lines"][0]["line"], 10, "{report:#}");
 }
 
 #[test]
@@ -59,6 +59,124 @@ fn an_unchecked_null_leads_far_from_its_crash_under_every_seed() {
             let report = program.project.json(&format!("diagnose {options} -- ./prog @@"));
             assert_eq!(program.positions(&report), [Some(1)], "{name}, seed {seed}: {report:#}");
         }
+    }
+}
+
+/// A name that was never defined is queued as a null, and used only by a later command.
+const QUEUE: &str = r#"#include <stdio.h>
+#include <string.h>
+struct job { char name[16]; int cost; };
+static struct job jobs[8], *queue[8];
+static int known, queued;
+static struct job *find(const char *name) {
+    for (int i = 0; i < known; i++)
+        if (!strcmp(jobs[i].name, name))
+            return &jobs[i];
+    return NULL;
+}
+static void enqueue(const char *name) {
+    struct job *job = find(name);
+    if (queued < 8 && name[0] != '#')
+        queue[queued++] = job;
+}
+static void work(void) {
+    int total = 0;
+    for (int i = 0; i < queued; i++)
+        total += queue[i]->cost;
+    printf("%d\n", total);
+    queued = 0;
+}
+int main(int argc, char **argv) {
+    char verb[16], name[16];
+    for (FILE *in = fopen(argv[1], "r"); fscanf(in, "%15s %15s", verb, name) == 2;)
+        if (!strcmp(verb, "define") && known < 8) {
+            strcpy(jobs[known].name, name);
+            jobs[known++].cost = strlen(name);
+        } else if (!strcmp(verb, "enqueue"))
+            enqueue(name);
+        else if (!strcmp(verb, "work"))
+            work();
+}
+"#;
+
+fn with_queue() -> Project {
+    let project = Project::new();
+    project.write("prog.c", QUEUE);
+    project.run("cc -g prog.c -o prog");
+    project
+}
+
+#[test]
+fn a_null_that_is_stored_and_used_by_a_later_command_is_stopped_where_it_was_made() {
+    let project = with_queue();
+    project.write("crash", "define paint\nenqueue polish\ndefine polish\ndefine pack\nwork now\n");
+    for seed in 1..=3 {
+        let options = format!("--store {seed} --seed {seed} --runs 600 --inputs crash");
+        let report = project.json(&format!("diagnose {options} -- ./prog @@"));
+        let guarded = "struct job *job = find(name); if (job == NULL) return;";
+        assert_eq!(report["bugs"][0]["experiment"]["after"], guarded, "seed {seed}: {report:#}");
+        assert_eq!(report["lines"][0]["line"], 13, "seed {seed}: {report:#}");
+    }
+}
+
+#[test]
+fn a_run_in_which_an_added_store_changes_nothing_is_no_witness() {
+    let project = with_queue();
+    project.write("in/crash", "enqueue polish\nwork now\n");
+    project.write("in/idle", "work now\n");
+    project.write("in/also-idle", "define pack\nwork now\n");
+    project.run("run --inputs in -- ./prog @@");
+    let shown = project.run("confirm --all");
+    assert!(!shown.contains("adding `queued = 0;`") && !shown.contains("+ queued"), "{shown}");
+    let cures = cures(&project);
+    let emptied = cures.iter().find(|it| it.after.starts_with("queued = 0; for")).unwrap();
+    assert_eq!((emptied.trial.passing_tried, emptied.spared), (0, 2), "{emptied:?}");
+}
+
+#[test]
+fn a_store_that_cannot_even_be_read_is_still_left_out() {
+    let source = r#"#include <stdio.h>
+#include <stdlib.h>
+int main(int argc, char **argv) {
+    char *marks = calloc(4, 1);
+    marks[atoi(argv[1])] = 1;
+    free(marks);
+}
+"#;
+    let project = with_arguments(source, "-fsanitize=address", &["4", "5", "0", "1", "2"]);
+    project.run("confirm");
+    assert!(flawless(&project).contains(&";".into()), "{:#?}", cures(&project));
+}
+
+#[test]
+fn a_leak_is_cured_by_a_release_that_its_function_lacks() {
+    let source = r#"#include <stdlib.h>
+#include <string.h>
+static char *title;
+static void rename_to(const char *text) {
+    LINE
+}
+int main(int argc, char **argv) {
+    for (const char *at = argv[1]; *at; at++)
+        if (*at == 'r')
+            rename_to(at);
+    free(title);
+}
+"#;
+    let dropped = "char *copy = strdup(text);\n    if (!copy[1])\n        return;\n    \
+                   title = realloc(copy, 32);";
+    for (line, words, fix) in [
+        (
+            "title = strdup(text);",
+            ["rr", "rar", "r", "a", "ra"],
+            "free(title); title = strdup(text);",
+        ),
+        (dropped, ["r", "ar", "ra", "a", "ara"], "{ free(copy); return; }"),
+    ] {
+        let project = with_arguments(&source.replace("LINE", line), "-fsanitize=address", &words);
+        succeed(project.culprit("run --cases cases.jsonl -- ./prog").env("CULPRIT_LEAKS", "1"));
+        let report = project.json("confirm");
+        assert_eq!(report["bugs"][0]["experiment"]["after"], fix, "{report:#}");
     }
 }
 
@@ -131,8 +249,8 @@ fn the_first_guard_that_would_do_is_shown_as_an_added_line() {
     let project = with_arguments(&format!("{PAIR}{MAIN}"), "-O2 -Wall -Werror", &WORDS);
     assert_guarded(&project.json("confirm"));
     let shown = project.run("rank").split_whitespace().collect::<Vec<_>>().join(" ");
-    let told = "cured 2 of 2 failing inputs and made no difference in 3 passing. \
-                + if (colon == NULL) return -1; return length(colon);";
+    let told = "cured 2 of 2 failing inputs and altered none of 1 passing. \
+                const char *colon = strchr(pair, ':'); + if (colon == NULL) return -1;";
     assert!(shown.contains(told), "{shown}");
 }
 
@@ -325,11 +443,13 @@ int main(int argc, char **argv) {
 
 #[test]
 fn a_body_without_braces_is_shown_with_those_that_it_needs() {
-    let source = PAIR.replace("    return length", "    else\n        return length") + MAIN;
+    let source = PAIR.replace("return -1;\n", "return -1;\n    else\n") + MAIN;
+    // An earlier check would change what a comment prints.
+    let source = source.replace("pair[0] == '#'", "pair[0] == '#' && puts(pair)");
     let project = with_arguments(&source, "", &WORDS);
     assert_eq!(
         project.json("confirm")["bugs"][0]["experiment"]["after"],
-        format!("{{ {GUARDED} }}")
+        "{ if (colon == NULL) return -1; return length(colon); }"
     );
 }
 

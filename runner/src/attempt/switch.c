@@ -8,7 +8,7 @@
 
 /* As `Board` in switch.rs. */
 struct board {
-    unsigned long long from, until, chosen, most_visits, visits, alterations, onset, is_loaded;
+    unsigned long long from, until, chosen, is_witness, most_visits, visits, alterations, onset, is_loaded;
     unsigned char reached[256];
 };
 
@@ -56,6 +56,10 @@ void __culprit_try_pass(int slot) {
     __culprit_try_chosen = own->chosen;
     if (count(&visits, &own->visits) > own->most_visits && own->most_visits != 0)
         _exit(1);
+}
+
+int __culprit_try_is_witness(void) {
+    return board()->is_witness != 0;
 }
 
 int __culprit_try_alter(void) {

@@ -5,6 +5,7 @@ extern "C" {
 #endif
 int __culprit_try_visit(void);
 int __culprit_try_alter(void);
+int __culprit_try_is_witness(void);
 int __culprit_try_truth(int, int);
 void __culprit_try_pass(int);
 extern unsigned __culprit_try_chosen __attribute__((visibility("hidden")));
@@ -24,6 +25,16 @@ extern unsigned __culprit_try_chosen __attribute__((visibility("hidden")));
 #define __culprit_try_comparable(a, b) \
     __culprit_try_that(__builtin_classify_type(a) == __builtin_classify_type(b) && sizeof((a) - (b)))
 #define __culprit_try_alike(a, b) sizeof(&(a) - &(b))
+
+/* False if storing b would leave a passing run's a as it is. A failing run may be unable to read a,
+ * MSan objects if it was never set, and in C++ to read or copy it may run any code. */
+#if defined __cplusplus || __has_feature(memory_sanitizer)
+#define __culprit_try_differs(a, b) 1
+#else
+#define __culprit_try_differs(a, b) (!__culprit_try_is_witness() || ({ \
+    __typeof__(1 ? (a) : (a)) __culprit_try_old = (a), __culprit_try_new = (b); \
+    __builtin_memcmp(&__culprit_try_old, &__culprit_try_new, sizeof __culprit_try_old); }))
+#endif
 
 /* In C++ a value's type chooses among functions, so there it stays as it is. */
 #ifdef __cplusplus

@@ -24,6 +24,7 @@ struct Board {
     from: u64,
     until: u64,
     chosen: u64,
+    is_witness: u64,
     most_visits: u64,
     visits: u64,
     alterations: u64,
@@ -48,6 +49,8 @@ pub struct Setting {
     pub visits: Range<u64>,
     /// In a copy with many, the one that applies, counted from 1.
     pub chosen: u32,
+    /// There, whether the case passes without it.
+    pub is_witness: bool,
     /// There, a run is ended after so many visits.
     pub most_visits: Option<u64>,
 }
@@ -81,11 +84,12 @@ impl Switches {
 }
 
 impl Switch {
-    pub fn set(&self, Setting { visits, chosen, most_visits }: Setting) -> Result<()> {
+    pub fn set(&self, Setting { visits, chosen, is_witness, most_visits }: Setting) -> Result<()> {
         let board = Board {
             from: visits.start,
             until: visits.end,
             chosen: chosen.into(),
+            is_witness: is_witness.into(),
             most_visits: most_visits.unwrap_or(0),
             ..Board::zeroed()
         };

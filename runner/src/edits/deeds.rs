@@ -1,22 +1,25 @@
 //! Edits that add a statement, or leave one out.
 
 use culprit_store::EditKind;
+use itertools::Itertools;
 
 use super::edit::{Edit, Form};
-use super::material::Scene;
+use super::material::{Deed, Scene};
 use crate::attempt::statements::Kind;
 use crate::attempt::tokens::is_release;
 
 /// Of each of [`Scene::deeds`].
 const MOST_BORROWED: [usize; 3] = [4, 3, 3];
 const MOST_JUMPS: usize = 2;
+const MOST_LOST: usize = 4;
 
 pub fn deeds(scene: &Scene) -> Vec<Edit> {
     let statement = scene.statement();
     let (code, mut edits) = (scene.text(&statement.tokens), resets(scene));
     let instead = |kind, new: String| {
         let shown = if new.is_empty() { ";".into() } else { new.clone() };
-        Edit { kind, form: Form::Instead { test: "1".into(), statement: new }, shown }
+        let test = scene.deed(statement).matters;
+        Edit { kind, form: Form::Instead { test, statement: new }, shown }
     };
     // A lone word may be a macro that declares something.
     if statement.kind == Kind::Jump
@@ -32,20 +35,45 @@ pub fn deeds(scene: &Scene) -> Vec<Edit> {
     let ends_block = statement.kind == Kind::Expression
         && scene.tokens.get(statement.tokens.end).is_some_and(|next| next.is("}"));
     for (deeds, most) in scene.deeds().into_iter().zip(MOST_BORROWED) {
-        for deed in deeds.into_iter().filter(|deed| *deed != code).take(most) {
+        for deed in deeds.into_iter().filter(|deed| deed.code != code).take(most) {
             let kind = EditKind::BorrowedStatement;
-            let form = Form::Before { test: "1".into(), statement: deed.clone() };
-            edits.push(Edit { kind, form, shown: format!("{deed} {code}") });
+            edits.push(before(scene, kind, deed.clone()));
             edits.extend(ends_block.then(|| after(scene, kind, deed)));
         }
     }
-    edits.extend(ends_block.then(|| after(scene, EditKind::Jump, "break;".into())));
+    edits.extend(ends_block.then(|| after(scene, EditKind::Jump, Deed::plain("break;".into()))));
     edits
 }
 
-fn after(scene: &Scene, kind: EditKind, statement: String) -> Edit {
-    let shown = format!("{} {statement}", scene.text(&scene.statement().tokens));
-    Edit { kind, form: Form::After { test: "1".into(), statement }, shown }
+/// Frees what the statement overwrites, or what it leaves behind. Only a leak needs that.
+pub fn releases(scene: &Scene) -> Vec<Edit> {
+    let statement = scene.statement();
+    let returned: Vec<_> = scene.paths(&statement.tokens).iter().map(|it| scene.text(it)).collect();
+    let lost: Vec<_> = match statement.kind {
+        Kind::Jump => {
+            scene.assigned().filter(|it| !returned.contains(it)).take(MOST_LOST).collect()
+        }
+        Kind::Expression => scene.target(statement).into_iter().collect(),
+        _ => Vec::new(),
+    };
+    let release = |(pointer, function): (String, String)| {
+        let call = format!("{function}({pointer});");
+        let code = if function == "free" { call } else { format!("if ({pointer}) {call}") };
+        let deed = Deed { code, matters: format!("__culprit_try_pointer({pointer}) && {pointer}") };
+        before(scene, EditKind::BorrowedStatement, deed)
+    };
+    let functions: Vec<_> = scene.releasers().collect();
+    lost.into_iter().cartesian_product(functions).map(release).collect()
+}
+
+fn before(scene: &Scene, kind: EditKind, Deed { code, matters }: Deed) -> Edit {
+    let shown = format!("{code} {}", scene.text(&scene.statement().tokens));
+    Edit { kind, form: Form::Before { test: matters, statement: code }, shown }
+}
+
+fn after(scene: &Scene, kind: EditKind, Deed { code, matters }: Deed) -> Edit {
+    let shown = format!("{} {code}", scene.text(&scene.statement().tokens));
+    Edit { kind, form: Form::After { test: matters, statement: code }, shown }
 }
 
 /// Clears the last argument of a release.
@@ -60,6 +88,6 @@ fn resets(scene: &Scene) -> Vec<Edit> {
         depth += i32::from(token.is(")")) - i32::from(token.is("("));
         depth < 0 || depth == 0 && token.is(",")
     });
-    let released = scene.text(&(opening.map_or(close, |it| it + 1)..close));
-    scene.blanks().map(|it| after(scene, EditKind::Reset, format!("{released} = {it};"))).collect()
+    let released = opening.map_or(close, |it| it + 1)..close;
+    scene.blanks().map(|it| after(scene, EditKind::Reset, scene.store(&released, &it))).collect()
 }

@@ -9,7 +9,7 @@ use culprit_format::sites::Unit;
 use culprit_store::{EditKind, UnitId};
 use itertools::Itertools;
 
-use super::deeds::deeds;
+use super::deeds::{deeds, releases};
 use super::edit::{Edit, Family, Form, Frame, Slot, Value};
 use super::guards::guards;
 use super::material::Scene;
@@ -92,7 +92,8 @@ fn targets_at<'a>(site: &'a EditSite, tokens: &[Token], place: usize) -> Vec<Tar
         let (slot, read) = slot(&scene)?;
         let guards = guards(&scene, &read.clone().unwrap_or_default());
         let of_read = |read| widened(&scene, read).into_iter().chain(operands(&scene, read));
-        let others = deeds(&scene).into_iter().chain(read.iter().flat_map(of_read));
+        let releases = if site.is_leak { releases(&scene) } else { Vec::new() };
+        let others = releases.into_iter().chain(deeds(&scene)).chain(read.iter().flat_map(of_read));
         let mut families: Vec<_> = guards.into_iter().chain(others.map(|it| vec![it])).collect();
         if scene.statement().is_body {
             families.iter_mut().flatten().for_each(|edit| show_as_body(edit, slot.frame));

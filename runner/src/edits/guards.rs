@@ -43,7 +43,23 @@ pub fn guards(scene: &Scene, read: &Range<usize>) -> Vec<Family> {
     let hazards = nulls(scene, read).into_iter().chain(ranges(scene, read));
     let hazards = hazards.unique_by(|hazard| hazard.holds.clone());
     let guards = hazards.map(|hazard| ways_round(scene, &hazard));
-    result_checks(scene).into_iter().chain(guards).chain(borrowed(scene)).collect()
+    let checks = result_checks(scene).into_iter().chain(null_result(scene));
+    checks.chain(guards).chain(borrowed(scene)).collect()
+}
+
+/// Leaves as soon as a call has returned a null, which may otherwise be stored and used much later.
+fn null_result(scene: &Scene) -> Option<Family> {
+    let statement = scene.statement();
+    let pointer = scene.target(statement).filter(|_| scene.stores_result(statement))?;
+    let edit = |exit: String| Edit {
+        kind: EditKind::NullGuard,
+        shown: format!("{} if ({pointer} == NULL) {exit}", scene.text(&statement.tokens)),
+        form: Form::After {
+            test: format!("__culprit_try_pointer({pointer}) && {pointer} == 0"),
+            statement: exit,
+        },
+    };
+    Some(exits(scene).map(edit).collect())
 }
 
 fn result_checks(scene: &Scene) -> Vec<Family> {
@@ -79,7 +95,8 @@ fn nulls(scene: &Scene, read: &Range<usize>) -> Vec<Hazard> {
         }
         let is_stored =
             |end: usize| scene.tokens[end].is("=") && !scene.tokens[path.start - 1].is("*");
-        for end in (path.start + 1..=path.end).step_by(2).filter(|&end| !is_stored(end)) {
+        let ends = (path.start + 1..=path.end).step_by(2).filter(|&end| !is_stored(end));
+        for end in ends.chain(followed_element(scene, &path)) {
             let pointer = scene.text(&(path.start..end));
             let mut hazard =
                 Hazard::new(EditKind::NullGuard, String::new(), &pointer, equality, "NULL");
@@ -88,6 +105,16 @@ fn nulls(scene: &Scene, read: &Range<usize>) -> Vec<Hazard> {
         }
     }
     hazards.into_iter().unique_by(|it| it.holds.clone()).take(MOST_POINTERS).collect()
+}
+
+/// Where `path[index]` ends, if `->` comes next and to read it again has no effect.
+fn followed_element(scene: &Scene, path: &Range<usize>) -> Option<usize> {
+    let (tokens, last) = (scene.tokens, scene.statement().tokens.end - 1);
+    let close = (path.end..last).find(|&at| tokens[at].is("]") && tokens[at + 1].is("->"))?;
+    let is_simple =
+        !tokens[path.end + 1..close.max(path.end + 1)].iter().any(|it| it.is_any(&["[", "]"]));
+    (tokens[path.end].is("[") && is_simple && scene.is_plain_place(&(path.end..close)))
+        .then_some(close + 1)
 }
 
 /// Each index, and each variable that might be a position, against what might be its limit.

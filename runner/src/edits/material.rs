@@ -37,6 +37,20 @@ pub struct Check {
     pub exit: String,
 }
 
+/// A statement that can be added or left out.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub struct Deed {
+    pub code: String,
+    /// A test, in C, that fails if it would do nothing. Such a run is no witness.
+    pub matters: String,
+}
+
+impl Deed {
+    pub fn plain(code: String) -> Self {
+        Self { code, matters: "1".into() }
+    }
+}
+
 impl<'a> Scene<'a> {
     pub fn statement(&self) -> &'a Statement {
         &self.statements[self.at]
@@ -133,8 +147,8 @@ impl<'a> Scene<'a> {
     }
 
     /// Statements that do one thing: releases, then constants that are stored, then other calls.
-    pub fn deeds(&self) -> [Vec<String>; 3] {
-        let mut deeds: [Vec<String>; 3] = Default::default();
+    pub fn deeds(&self) -> [Vec<Deed>; 3] {
+        let mut deeds: [Vec<Deed>; 3] = Default::default();
         for (_, statement) in self.around().filter(|(_, it)| it.kind == Kind::Expression) {
             let kind = match self.callee(statement) {
                 Some(callee) if is_release(callee) => 0,
@@ -143,9 +157,78 @@ impl<'a> Scene<'a> {
                 None if self.stored_constant(statement).is_some() => 1,
                 None => continue,
             };
-            deeds[kind].push(self.text(&statement.tokens));
+            deeds[kind].push(self.deed(statement));
         }
-        deeds.map(|texts| texts.into_iter().unique().collect())
+        deeds.map(|deeds| deeds.into_iter().unique().collect())
+    }
+
+    pub fn deed(&self, statement: &Statement) -> Deed {
+        let (code, Range { start, end }) = (self.text(&statement.tokens), &statement.tokens);
+        match self.stored_constant(statement).filter(|_| statement.kind == Kind::Expression) {
+            Some(_) => {
+                Deed { code, ..self.store(&(*start..end - 3), &self.text(&(end - 2..end - 1))) }
+            }
+            None => Deed::plain(code),
+        }
+    }
+
+    pub fn store(&self, target: &Range<usize>, constant: &str) -> Deed {
+        let place = self.text(target);
+        let mut deed = Deed::plain(format!("{place} = {constant};"));
+        if self.is_plain_place(target) {
+            deed.matters = format!("__culprit_try_differs({place}, {constant})");
+        }
+        deed
+    }
+
+    /// Whether it can be read once more, with no effect.
+    pub fn is_plain_place(&self, span: &Range<usize>) -> bool {
+        self.changes_nothing(span)
+            && self.calls_nothing(span)
+            && !self.tokens[span.clone()].iter().any(|it| it.is(","))
+    }
+
+    /// What a statement with one assignment assigns to, or declares.
+    pub fn target(&self, statement: &Statement) -> Option<String> {
+        let equals = statement.tokens.clone().filter(|&it| self.tokens[it].is("="));
+        let equals = equals.exactly_one().ok()?;
+        let before = &self.tokens[statement.tokens.start..equals];
+        let count = |marks: &[&str]| before.iter().filter(|it| it.is_any(marks)).count();
+        if count(&["(", "[", "{"]) != count(&[")", "]", "}"]) {
+            return None;
+        }
+        let span = match statement.kind {
+            Kind::Declaration => {
+                equals.checked_sub(1).filter(|&it| self.tokens[it].is_word())?..equals
+            }
+            Kind::Expression => statement.tokens.start..equals,
+            _ => return None,
+        };
+        self.is_plain_place(&span).then(|| self.text(&span))
+    }
+
+    /// Whether a statement ends by storing what a call returns.
+    pub fn stores_result(&self, statement: &Statement) -> bool {
+        let Range { start, end } = statement.tokens;
+        let is_last_call = |at: usize| {
+            self.tokens[at].is_word()
+                && closing(self.tokens, at + 1).is_some_and(|it| it + 2 == end)
+        };
+        (start..end).skip_while(|&at| !self.tokens[at].is("=")).any(is_last_call)
+    }
+
+    /// What has been given a call's result before this statement, the latest first.
+    pub fn assigned(&self) -> impl Iterator<Item = String> {
+        let earlier = self.statements[..self.at].iter().rev().take(REACH);
+        earlier.filter(|it| self.stores_result(it)).filter_map(|it| self.target(it)).unique()
+    }
+
+    /// The functions that this one releases with, and then `free`.
+    pub fn releasers(&self) -> impl Iterator<Item = String> {
+        let callees = self.around().filter_map(|(_, it)| self.callee(it));
+        let names =
+            callees.filter(|it| is_release(it)).map(|it| String::from_utf8_lossy(it.text).into());
+        names.take(1).chain(["free".into()]).unique()
     }
 
     /// What the function stores when it clears something.

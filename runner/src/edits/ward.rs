@@ -92,7 +92,14 @@ impl<'a> Ward<'a> {
         let switch = self.switches.of(rig.executor(&specimen.invocation)?)?;
         let most_visits =
             control.tally.visits.saturating_mul(PATIENCE).saturating_add(GRACE_VISITS);
-        switch.set(Setting { chosen, most_visits: Some(most_visits), ..Setting::default() })?;
+        let is_witness =
+            self.laboratory.rule.judge(&specimen.unforced.record.run) == Outcome::Passing;
+        switch.set(Setting {
+            chosen,
+            is_witness,
+            most_visits: Some(most_visits),
+            ..Setting::default()
+        })?;
         let execution = specimen.force(rig, (&[], EVERY_EVALUATION), self.usual)?;
         let tally = switch.tally()?;
         switch.set(Setting::default())?;
