@@ -52,9 +52,8 @@ fn edited(ranked: &RankedBug, location: &Location) -> Option<TriedChange> {
 fn repaired(ranked: &RankedBug, location: &Location) -> Option<TriedChange> {
     let counted = ranked.counted();
     let repairs = ranked.facts.repairs.iter();
-    let flawless = repairs.filter(|it| {
-        it.is_flawless() && it.trial.cured > 0 && is_at(counted, it.predicate, location)
-    });
+    let flawless =
+        repairs.filter(|it| it.is_flawless_cure() && is_at(counted, it.predicate, location));
     let merit = |repair: &Repair| repair.cures_harmlessly() + repair.cures();
     // Of equals, the one that changes fewest evaluations reads most like a fix.
     let narrowness = |repair: &Repair| {

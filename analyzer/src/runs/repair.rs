@@ -91,6 +91,11 @@ impl Repair {
         (f64::from(count) / (f64::from(self.trial.failing_tried) + 1.0)).powi(2)
     }
 
+    /// Whether it is fit to show as a cure.
+    pub fn is_flawless_cure(&self) -> bool {
+        self.is_flawless() && self.trial.cured > 0
+    }
+
     /// Whether no input spoke against it, and it is no dodge.
     pub fn is_flawless(&self) -> bool {
         self.trial.cured == self.trial.failing_tried

@@ -68,7 +68,7 @@ pub fn weigh(
         let edits = facts.edits.iter().filter(|edit| edit.line == *line);
         let edits = edits.filter(|edit| !is_dodge(edit));
         // `i <= n - 1` reads better than `i < n - 0`, and which of them scores more is chance.
-        let has_repair = contents.repairs.iter().any(|it| it.is_flawless() && it.trial.cured > 0);
+        let has_repair = contents.repairs.iter().any(Repair::is_flawless_cure);
         let is_repeat = |edit: &Edit| has_repair && edit.cure.kind == EditKind::Constant;
         let shown =
             edits.clone().filter(|it| it.is_flawless() && merit(it) > repaired && !is_repeat(it));

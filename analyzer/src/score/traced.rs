@@ -1,6 +1,6 @@
 //! The stored traces of one bug's failures, by the catalog's lines.
 
-use culprit_store::StoredTrace;
+use culprit_store::{Location, StoredTrace};
 use rustc_hash::FxHashMap;
 
 use crate::program::catalog::{Catalog, Line};
@@ -89,20 +89,22 @@ impl TracedFailure<'_> {
     pub fn null_carriers(&self, catalog: &Catalog) -> impl Iterator<Item = Line> {
         let steps = self.stored.steps.iter().filter(|step| step.value.as_deref() == Some(NULL));
         steps.filter_map(|step| {
-            let file = self.stored.files.iter().find(|file| file.name == step.location.file)?;
-            Some(Line { file: catalog.pooled(file)?, number: step.location.line })
+            Some(Line { file: self.file_of(&step.location, catalog)?, number: step.location.line })
         })
     }
 
     /// Its chain, with files spelled as the report spells them.
     pub fn steps(&self, catalog: &Catalog) -> Vec<Step> {
         let respelt = |mut step: Step| {
-            let file = self.stored.files.iter().find(|file| file.name == step.location.file);
-            if let Some(file) = file.and_then(|file| catalog.pooled(file)) {
+            if let Some(file) = self.file_of(&step.location, catalog) {
                 step.location.file = catalog.files[file as usize].path.into();
             }
             step
         };
         self.stored.steps.iter().cloned().map(Step::from).map(respelt).collect()
+    }
+
+    fn file_of(&self, location: &Location, catalog: &Catalog) -> Option<u32> {
+        catalog.pooled(self.stored.files.iter().find(|file| file.name == location.file)?)
     }
 }

@@ -36,6 +36,16 @@ impl Hazard {
         let [holds, fails] = [is, is_not].map(|relation| format!("{left} {relation} {right}"));
         Self { kind, sense, holds, fails }
     }
+
+    fn null(pointer: &str) -> Self {
+        let sense = format!("__culprit_try_pointer({pointer})");
+        Self::new(EditKind::NullGuard, sense, pointer, ["==", "!="], "NULL")
+    }
+
+    /// As it is compiled. The file may not have included `NULL`.
+    fn test(&self) -> String {
+        format!("{} && {}", self.sense, self.holds.replace("== NULL", "== 0"))
+    }
 }
 
 /// `read` is the part of the statement that is evaluated.
@@ -51,13 +61,11 @@ pub fn guards(scene: &Scene, read: &Range<usize>) -> Vec<Family> {
 fn null_result(scene: &Scene) -> Option<Family> {
     let statement = scene.statement();
     let pointer = scene.target(statement).filter(|_| scene.stores_result(statement))?;
+    let (hazard, code) = (Hazard::null(&pointer), scene.text(&statement.tokens));
     let edit = |exit: String| Edit {
-        kind: EditKind::NullGuard,
-        shown: format!("{} if ({pointer} == NULL) {exit}", scene.text(&statement.tokens)),
-        form: Form::After {
-            test: format!("__culprit_try_pointer({pointer}) && {pointer} == 0"),
-            statement: exit,
-        },
+        kind: hazard.kind,
+        shown: format!("{code} if ({}) {exit}", hazard.holds),
+        form: Form::After { test: hazard.test(), statement: exit },
     };
     Some(exits(scene).map(edit).collect())
 }
@@ -86,22 +94,18 @@ fn exits(scene: &Scene) -> impl Iterator<Item = String> {
 
 /// Each pointer on the way to what the statement reads, and each divisor.
 fn nulls(scene: &Scene, read: &Range<usize>) -> Vec<Hazard> {
-    let (mut hazards, equality) = (Vec::new(), ["==", "!="]);
+    let mut hazards = Vec::new();
     for path in scene.paths(read) {
         if scene.tokens[path.start - 1].is_any(&["/", "%", "/=", "%="]) {
             let divisor = scene.text(&path);
             let sense = format!("__culprit_try_integer({divisor})");
-            hazards.push(Hazard::new(EditKind::NullGuard, sense, &divisor, equality, "0"));
+            hazards.push(Hazard::new(EditKind::NullGuard, sense, &divisor, ["==", "!="], "0"));
         }
         let is_stored =
             |end: usize| scene.tokens[end].is("=") && !scene.tokens[path.start - 1].is("*");
         let ends = (path.start + 1..=path.end).step_by(2).filter(|&end| !is_stored(end));
         for end in ends.chain(followed_element(scene, &path)) {
-            let pointer = scene.text(&(path.start..end));
-            let mut hazard =
-                Hazard::new(EditKind::NullGuard, String::new(), &pointer, equality, "NULL");
-            hazard.sense = format!("__culprit_try_pointer({pointer})");
-            hazards.push(hazard);
+            hazards.push(Hazard::null(&scene.text(&(path.start..end))));
         }
     }
     hazards.into_iter().unique_by(|it| it.holds.clone()).take(MOST_POINTERS).collect()
@@ -150,20 +154,18 @@ fn ranges(scene: &Scene, read: &Range<usize>) -> Vec<Hazard> {
 }
 
 /// Leaving before the statement, leaving it out, or adding a clause to its condition.
-fn ways_round(scene: &Scene, Hazard { kind, sense, holds, fails }: &Hazard) -> Family {
-    // The file may not have included `NULL`.
-    let (statement, test) =
-        (scene.statement(), || format!("{sense} && {}", holds.replace("== NULL", "== 0")));
+fn ways_round(scene: &Scene, hazard: &Hazard) -> Family {
+    let (Hazard { kind, holds, fails, .. }, statement) = (hazard, scene.statement());
     let code = scene.text(&statement.tokens);
     let edit = |form, shown| Edit { kind: *kind, form, shown };
     let leave = |exit: String| {
         let shown = format!("if ({holds}) {exit} {code}");
-        edit(Form::Before { test: test(), statement: exit }, shown)
+        edit(Form::Before { test: hazard.test(), statement: exit }, shown)
     };
     let mut family: Family = exits(scene).map(leave).collect();
     match &statement.kind {
         Kind::Expression => {
-            let form = Form::Instead { test: test(), statement: String::new() };
+            let form = Form::Instead { test: hazard.test(), statement: String::new() };
             family.push(edit(form, format!("if ({fails}) {code}")));
         }
         Kind::Head(tested)
@@ -174,7 +176,7 @@ fn ways_round(scene: &Scene, Hazard { kind, sense, holds, fails }: &Hazard) -> F
             let both =
                 if has_or { format!("{fails} && ({old})") } else { format!("{fails} && {old}") };
             let shown = scene.replaced(&statement.tokens, tested, &both);
-            family.push(edit(Form::Value { test: test(), value: "0".into() }, shown));
+            family.push(edit(Form::Value { test: hazard.test(), value: "0".into() }, shown));
         }
         _ => {}
     }
